@@ -8,7 +8,7 @@ import (
 // Kind is the sort of thing that a command does.
 type Kind uint8
 
-// Each kind but Harm acts on Effect.Path.
+// Each kind acts on Effect.Path. A Harm has one only if it stays within the local repository there.
 const (
 	Harm             Kind = iota // what the rule says, wherever it happens
 	Delete                       // removes a file or an empty folder

@@ -77,6 +77,35 @@ func (c *Call) discards(g gitLine, kind Kind, paths ...shell.Word) {
 		}
 	}
 	c.Does(kind, paths...)
+	if gitDir := c.localPath(c.gitDir(g)); gitDir != "" {
+		c.Does(DiscardRefs, shell.Word{Text: gitrepo.WorkTree(fspath.Resolve("/", gitDir))})
+	}
+}
+
+// gitDir is the git folder that the line or its environment names, which need not be that of its work tree.
+func (c *Call) gitDir(g gitLine) shell.Word {
+	named := shell.Word{Text: c.Env.Get("GIT_DIR")}
+	for _, set := range c.Assignments {
+		if set.Name == "GIT_DIR" {
+			named = set.Value
+		}
+	}
+	if option := g.global.Last("--git-dir"); option != nil {
+		named = option.Value
+	}
+	if named.Text == "" {
+		return named
+	}
+	return under(g.start, named)
+}
+
+// repository is the one that holds the line's folder, or nil if that is unknown or another is named.
+func (c *Call) repository(g gitLine) *gitrepo.Repo {
+	dir := c.localPath(g.start)
+	if dir == "" || c.gitDir(g).Text != "" {
+		return nil
+	}
+	return gitrepo.Find(c.Env, fspath.Resolve("/", dir))
 }
 
 func gitReset(c *Call) {
@@ -247,11 +276,9 @@ func gitWorktree(c *Call) {
 	}
 	tree := under(g.dir, args.Operands[1])
 	// git also accepts the last part of a worktree's path.
-	if dir := c.localPath(g.dir); dir != "" && !c.isFolder(tree) {
-		if repo := gitrepo.Find(c.Env, fspath.Resolve("/", dir)); repo != nil {
-			if link, err := regular.Read(repo.CommonDir+"/worktrees/"+filepath.Base(tree.Text)+"/gitdir", maxInput); err == nil {
-				tree = shell.Word{Text: filepath.Dir(string(link))}
-			}
+	if repo := c.repository(g); repo != nil && !c.isFolder(tree) {
+		if link, err := regular.Read(repo.CommonDir+"/worktrees/"+filepath.Base(tree.Text)+"/gitdir", maxInput); err == nil {
+			tree = shell.Word{Text: filepath.Dir(string(link))}
 		}
 	}
 	c.Does(DeleteTree, tree)

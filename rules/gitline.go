@@ -12,7 +12,8 @@ type gitLine struct {
 	global     shell.Args
 	subcommand string
 	rest       []shell.Word
-	dir        shell.Word // relative to the command's folder
+	start      shell.Word // where -C leads, relative to the command's folder
+	dir        shell.Word // the same, or the work tree if one is named
 }
 
 func readGit(command *shell.Command) gitLine {
@@ -20,6 +21,7 @@ func readGit(command *shell.Command) gitLine {
 	for _, folder := range line.global.Values("-C") {
 		line.dir = under(line.dir, folder)
 	}
+	line.start = line.dir
 	for _, set := range command.Assignments {
 		if set.Name == "GIT_WORK_TREE" && !set.Unset {
 			line.dir = under(line.dir, set.Value)

@@ -58,7 +58,36 @@ func (c *Call) matchPush(harms func(gitLine, shell.Args) bool) {
 	args := g.args("-o --push-option --repo --receive-pack --exec",
 		"--force --force-with-lease --force-if-includes --follow-tags --mirror --delete --dry-run --prune --progress")
 	if !isDryRun(args) && !args.Has("-h --help") && harms(g, args) {
+		c.harmsRepositories(g, c.pushURLs(g, args))
+	}
+}
+
+// pushURLs lists where a push may go. It errs towards too many, and is empty if it cannot tell.
+func (c *Call) pushURLs(g gitLine, args shell.Args) []string {
+	repo := c.repository(g)
+	if repo == nil || args.Has("--repo") {
+		return nil
+	}
+	if named := args.Operand(0); named != "" && repo.Config("remote."+named+".url") == "" {
+		return []string{named}
+	}
+	return repo.PushURLs()
+}
+
+// harmsRepositories records a harm to the repositories at the addresses, with their paths if all are on this machine.
+func (c *Call) harmsRepositories(g gitLine, urls []string) {
+	repo := c.repository(g)
+	if repo == nil || len(urls) == 0 || g.global.Has("--config-env") ||
+		slices.ContainsFunc(g.global.Values("-c"), func(setting shell.Word) bool { return like("remote.*|url.*|branch.*|include*", setting.Text) }) {
 		c.Match()
+		return
+	}
+	for _, url := range urls {
+		if path := strings.TrimPrefix(url, "file://"); strings.ContainsAny(path, ":"+shell.Hole) {
+			c.Match()
+		} else {
+			c.Does(Harm, under(shell.Word{Text: repo.Top}, shell.Word{Text: path}))
+		}
 	}
 }
 
@@ -100,6 +129,8 @@ func rewritesHistory(c *Call) {
 		if !migrates && !g.is("filter-branch filter-repo") {
 			return
 		}
+		c.harmsRepositories(g, []string{"."})
+		return
 	}
 	c.Match()
 }

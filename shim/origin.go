@@ -5,87 +5,54 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
 	"omamori/internal/environ"
+	"omamori/internal/fspath"
 	"omamori/internal/match"
+	"omamori/internal/policy"
 	"omamori/internal/regular"
-	"omamori/internal/shell"
 )
 
-// process is what the system tells about an ancestor.
-type process struct {
-	parent  int
-	argv    []string
-	vars    []string  // nil where they are withheld, as macOS does for its own shells
-	started time.Time // never earlier than the truth
+// origin tells the files that the agent's running command made from those that it found.
+type origin struct{ ancestry func() ancestry }
+
+func newOrigin(env environ.Env) origin {
+	return origin{sync.OnceValue(func() ancestry { return traceAncestry(env, os.Getppid(), inspectProcess) })}
 }
 
-const (
-	shells       = "sh bash dash zsh ksh fish"
-	makes        = "make gmake gnumake"
-	maxAncestors = 32
-)
-
-// origin is the agent's script or build that called the shim.
-type origin struct {
-	once    sync.Once
-	started time.Time // zero if the shim was called by something else
-	inBuild bool
-}
-
-func (o *origin) trace() { o.started, o.inBuild = traceCommand(os.Getppid(), inspectProcess) }
-
-// traceCommand follows the unbroken line of shells and makes that an agent started. A person's script
-// that only sets a marker for one command is not part of it: the files that it made are theirs.
-func traceCommand(pid int, inspect func(int) (process, error)) (started time.Time, inBuild bool) {
-	var marked time.Time // as far up as a marker was really seen
-	for depth := 0; pid > 1 && depth < maxAncestors; depth++ {
-		ancestor, err := inspect(pid)
-		if err != nil || len(ancestor.argv) == 0 {
-			break
-		}
-		name := strings.TrimPrefix(filepath.Base(ancestor.argv[0]), "-")
-		isMake, isShell := match.Listed(makes, name), match.Listed(shells, name)
-		if !isMake && !isShell {
-			return started, inBuild // a program such as an agent's host began the line
-		}
-		if isShell && !runsOneCommand(ancestor.argv[1:]) {
-			break
-		}
-		if ancestor.vars != nil {
-			if !(environ.Env{Vars: ancestor.vars}).Caller().IsAgent() {
-				break
-			}
-			marked = ancestor.started
-		}
-		inBuild = inBuild || isMake || match.Listed("configure config.status", filepath.Base(ancestor.argv[1]))
-		started, pid = ancestor.started, ancestor.parent
+func (o origin) age(path string) policy.Age {
+	from := o.ancestry()
+	switch {
+	case from.isFixture(path):
+		return policy.Scratch
+	case !bornAfter(path, from.script):
+		return policy.Old
+	case from.inBuild || replacedNothing(path, from.script):
+		return policy.Scratch
 	}
-	return marked, inBuild
+	return policy.Recent
 }
 
-// runsOneCommand tells a shell with a script or -c from one that reads command after command.
-func runsOneCommand(arguments []string) bool {
-	words := make([]shell.Word, len(arguments))
-	for i, argument := range arguments {
-		words[i].Text = argument
+// isFixture reports whether a test run or a build made the path in a temp folder. The
+// runner's own home folder decides what is temporary: a test may have set another.
+func (a ancestry) isFixture(path string) bool {
+	return replacedNothing(path, a.run) && policy.IsTemporary(a.runEnv, path) && bornAfter(path, a.run)
+}
+
+// replacedNothing reports whether a path is a folder born after the moment, or is in one.
+// A new file in an old folder may be the only version of an old file, as after sed -i or gzip.
+func replacedNothing(path string, moment time.Time) bool {
+	if !fspath.IsFolder(path) {
+		path = filepath.Dir(path)
 	}
-	args := shell.Syntax{Valued: "-o -O --rcfile --init-file", StopAtOperand: true}.Parse(words)
-	return len(args.Operands) > 0 && !args.Has("-s -i")
+	return !moment.IsZero() && birthTime(path).After(moment)
 }
 
-// isScratch reports whether path, and all in it, was born during the current command.
-// A new folder may hold old files that were moved into it.
-func (o *origin) isScratch(path string) bool {
-	o.once.Do(o.trace)
-	return !o.started.IsZero() && bornAfter(path, o.started)
-}
-
+// bornAfter looks at all that is in a folder, since a new one may hold old files that were moved into it.
 func bornAfter(path string, moment time.Time) bool {
-	return filepath.WalkDir(path, func(path string, _ fs.DirEntry, err error) error {
+	return !moment.IsZero() && filepath.WalkDir(path, func(path string, _ fs.DirEntry, err error) error {
 		if err == nil && !birthTime(path).After(moment) {
 			return fs.ErrExist
 		}
@@ -93,10 +60,14 @@ func bornAfter(path string, moment time.Time) bool {
 	}) == nil
 }
 
-// isBuildLitter reports whether a build is removing what it made. That is in
-// the checkpoint like anything else, but nobody wants it in the Trash.
-func (o *origin) isBuildLitter(path string) bool {
-	if o.once.Do(o.trace); !o.inBuild {
+// isLitter reports whether a test run or a build is removing what it made.
+// That is in the checkpoint like anything else, but nobody wants it in the Trash.
+func (o origin) isLitter(path string) bool {
+	from := o.ancestry()
+	if bornAfter(path, from.run) {
+		return true
+	}
+	if !from.inBuild {
 		return false
 	}
 	if match.Listed(".o .a .so .lo .la .dylib .d .Po .Plo .gcno .gcda .trs", filepath.Ext(path)) || isMachineCode(path) {

@@ -100,7 +100,7 @@ func (r removal) report(operand string) string {
 
 // remove moves the operands that hold data to the Trash, and leaves the others to the real program.
 // The checkpoint already holds them all.
-func (c call) remove(decision policy.Decision, origin *origin) Exit {
+func (c call) remove(decision policy.Decision, origin origin) Exit {
 	r := readRemoval(c.argv[1:], runtime.GOOS == "darwin")
 	if !r.plain(c.name) {
 		return c.runReal(c.argv)
@@ -112,7 +112,7 @@ func (c call) remove(decision policy.Decision, origin *origin) Exit {
 	var rest []string
 	for _, operand := range r.operands {
 		path := fspath.Entry(c.env.Dir, operand)
-		if !data[path] || !r.wouldRemove(operand, path) || (decision.Verdict == rules.Recover && origin.isBuildLitter(path)) {
+		if !data[path] || !r.wouldRemove(operand, path) || (decision.Verdict == rules.Recover && origin.isLitter(path)) {
 			rest = append(rest, operand)
 			continue
 		}

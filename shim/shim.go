@@ -16,7 +16,6 @@ import (
 	"omamori/internal/environ"
 	"omamori/internal/guard"
 	"omamori/internal/policy"
-	"omamori/rules"
 )
 
 // The statuses that a shell gives for a program that it cannot find or start.
@@ -59,9 +58,9 @@ func Run(env environ.Env, argv []string, stdout, stderr io.Writer) int {
 		return c.become()
 	}
 	g := guard.New(env, config.Load(env))
-	origin := &origin{}
+	origin := newOrigin(env)
 	request := guard.Request{
-		Call:   policy.Call{Dir: env.Dir, Argv: append([]string{c.name}, argv[1:]...), Inner: true, Scratch: origin.isScratch},
+		Call:   policy.Call{Dir: env.Dir, Argv: append([]string{c.name}, argv[1:]...), Inner: true, Age: origin.age},
 		Caller: caller, Door: guard.Shim,
 		ID: "shim-" + strconv.Itoa(os.Getpid()) + "-" + strconv.FormatInt(env.Now().UnixNano(), 36),
 	}
@@ -70,7 +69,7 @@ func Run(env environ.Env, argv []string, stdout, stderr io.Writer) int {
 	case !answer.Runs():
 		fmt.Fprintf(stderr, "%s: %s\n", c.name, answer.Message)
 		return 1
-	case answer.Decision.Verdict == rules.Allow || answer.Sandboxed:
+	case !answer.Decision.AtStake() || answer.Sandboxed:
 		return c.become()
 	}
 	var exit Exit

@@ -56,18 +56,26 @@ func TestOnlyAShellWithOneJobCountsAsTheCurrentCommand(t *testing.T) {
 func TestCurrentCommandStartsWithTheAgent(t *testing.T) {
 	t.Parallel()
 	// Each line of ancestors goes from the shim's parent upwards. + marks an agent's environment, and ? a withheld one.
-	for line, want := range map[string]int{
-		"+sh ./x, +bash -c y, node claude": 2,
-		"+sh ./x, +bash -c y, +bash":       2,
-		"+make, bash ./mine.sh, -zsh":      1,
-		"bash ./mine.sh, python3 suite.py": 0,
-		"+python3 x.py, +sh -c y":          0,
-		"?sh ./x, ?zsh -c y, node claude":  2,
-		"?bash ./mine.sh, ?-zsh":           0,
-		"?sh -c x, +gmake, ?-zsh":          2,
+	for line, want := range map[string]struct{ script, run int }{
+		"+sh ./x, +bash -c y, node claude":                            {2, 0},
+		"+sh ./x, +bash -c y, +bash":                                  {2, 0},
+		"+make, bash ./mine.sh, -zsh":                                 {1, 1},
+		"bash ./mine.sh, python3 suite.py":                            {0, 0},
+		"+python3 x.py, +sh -c y":                                     {0, 0},
+		"?sh ./x, ?zsh -c y, node claude":                             {2, 0},
+		"?bash ./mine.sh, ?-zsh":                                      {0, 0},
+		"?sh -c x, +gmake, ?-zsh":                                     {2, 2},
+		"+sh -c x, +/tmp/b/a.test, +go test, +zsh -c y, node claude":  {1, 3},
+		"?sh -c x, +/tmp/b/a.test, +go test, ?zsh -c y, node claude":  {1, 3},
+		"+bash, +python3 x.py, +sh -c y, +make check, node claude":    {0, 4},
+		"+sh -c x, /tmp/b/a.test, +go test":                           {1, 0},
+		"+sh -c x, +python3 /bin/aider tests/test_a.py, ?pytest, zsh": {1, 0},
 	} {
 		ancestors := strings.Split(line, ", ")
-		started, _ := traceCommand(2, func(pid int) (process, error) {
+		got := traceAncestry(environ.In("/", "/"), 2, func(pid int) (process, error) {
+			if pid-2 == len(ancestors) {
+				return process{}, os.ErrNotExist
+			}
 			text := ancestors[pid-2]
 			vars := map[byte][]string{'+': {"CLAUDECODE=1"}}[text[0]]
 			if text[0] != '?' {
@@ -75,8 +83,23 @@ func TestCurrentCommandStartsWithTheAgent(t *testing.T) {
 			}
 			return process{pid + 1, strings.Fields(strings.TrimLeft(text, "+?")), vars, time.Time{}.Add(time.Duration(pid - 1))}, nil
 		})
-		if got := int(started.Sub(time.Time{})); got != want {
-			t.Errorf("%s: the command holds %d of them, want %d", line, got, want)
+		if script, run := int(got.script.Sub(time.Time{})), int(got.run.Sub(time.Time{})); script != want.script || run != want.run {
+			t.Errorf("%s: the script holds %d of them and the run %d, want %v", line, script, run, want)
+		}
+	}
+}
+
+func TestRunnersAreToldFromOtherPrograms(t *testing.T) {
+	t.Parallel()
+	for line, want := range map[string]bool{
+		"go|test|./...": true, "/tmp/b001/store.test|-test.v": true, "cargo|+nightly|test": true, "npm install": true, "npm run test:unit": true,
+		"python3.12|-m|pytest": true, "/my env/bin/python|/my env/bin/pytest|-q": true, "node|--test": true, "node|.bin/vitest|run": true,
+		"bun|test": true, "bash|-e|run_tests.sh": true, "python3|-m|pip|install|.": true, "ruby|bin/rake|test": true,
+		"aider|tests/test_a.py": false, "python3|aider|test_a.py": false, "npm run agent": false, "node|latest.js": false,
+		"sh|-c|tests": false, "zsh|-lc|aider test": false, "node": false, "claude|-p|make the test pass": false, "": false,
+	} {
+		if got := isRunner(strings.Split(line, "|")); got != want {
+			t.Errorf("%s: got %v", line, got)
 		}
 	}
 }

@@ -17,6 +17,21 @@ const maxIncludeDepth = 10
 // Conditional includes count whatever their condition.
 func (r *Repo) Config(key string) string { return lastValue(r.settings(), key) }
 
+// PushURLs lists every address that a push may go to, of any remote or branch.
+func (r *Repo) PushURLs() []string {
+	var urls []string
+	for _, s := range r.settings() {
+		section, _, _ := strings.Cut(s.key, ".")
+		switch name := filepath.Ext(s.key); {
+		case section == "remote" && (name == ".url" || name == ".pushurl"):
+			urls = append(urls, s.value)
+		case (name == ".remote" || name == ".pushremote" || s.key == "remote.pushdefault") && r.Config("remote."+s.value+".url") == "":
+			urls = append(urls, s.value)
+		}
+	}
+	return urls
+}
+
 func (r *Repo) ignoresCase() bool { return isTrue(r.Config("core.ignorecase")) }
 
 // IsPartial reports whether the repository may lack objects that it expects to fetch on demand.

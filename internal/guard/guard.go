@@ -41,7 +41,7 @@ func (g *Guard) Before(ctx context.Context, request Request) (answer Answer) {
 		}
 	}()
 	answer.Decision = g.policy.Decide(request.Call)
-	if request.Door == Shim && answer.Decision.Verdict == rules.Allow {
+	if request.Door == Shim && !answer.Decision.AtStake() {
 		answer.Action = Proceed
 		return answer
 	}

@@ -140,7 +140,7 @@ func TestRecoverableCommandCanBeSentToAPerson(t *testing.T) {
 func TestPanicEndsInARefusal(t *testing.T) {
 	env := newEnv(t)
 	judging := request(env, "rm notes.md")
-	judging.Scratch = func(string) bool { panic("while judging") }
+	judging.Age = func(string) policy.Age { panic("while judging") }
 	keeping := env
 	keeping.Now = func() time.Time { panic("while keeping") }
 	for cause, answer := range map[string]guard.Answer{

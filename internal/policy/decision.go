@@ -22,9 +22,19 @@ type Call struct {
 	Files   []File
 	// Inner marks a command that a shim met inside a larger one. The allowlist speaks of whole calls only.
 	Inner bool
-	// Scratch reports whether the canonical path holds only what the current command made. It may be nil.
-	Scratch func(path string) bool
+	// Age tells whether the running command made what is at a canonical path. If it is nil, all is Old.
+	Age func(path string) Age
 }
+
+// Age is how a path, with all in it, stands to the running command.
+type Age uint8
+
+// The ages.
+const (
+	Old     Age = iota // some of it was there before
+	Recent             // made by the command, but perhaps from an old file that is now gone
+	Scratch            // made by the command for its own use
+)
 
 // Text is the command as shell text. It is empty for a file tool.
 func (c Call) Text() string {
@@ -87,7 +97,12 @@ type Decision struct {
 	Approved bool
 	// Background means that some of the call outlives it.
 	Background bool
+
+	losesRecent bool // the call destroys something Recent
 }
+
+// AtStake reports whether the call is known to destroy something that may matter.
+func (d Decision) AtStake() bool { return d.Verdict > rules.Allow || d.losesRecent }
 
 // Rules lists the IDs of the rules behind the findings, each once.
 func (d Decision) Rules() []string {

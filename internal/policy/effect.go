@@ -19,7 +19,9 @@ import (
 func (j *judgement) effect(at site) {
 	if at.Kind == rules.Harm {
 		j.decision.ReadOnly = false
-		j.record(at, at.Rule, at.Rule.Verdict, "")
+		if at.Path.Text == "" || !j.isScratchRepository(fspath.Resolve("/", at.Path.Text)) {
+			j.record(at, at.Rule, at.Rule.Verdict, "")
+		}
 		return
 	}
 	if at.command != nil && at.command.Remote {
@@ -93,7 +95,7 @@ func (j *judgement) reveal(at site) {
 
 func (j *judgement) discard(at site) {
 	j.changesProject(at.path)
-	if j.top(at.path) == "" {
+	if top := j.top(at.path); top == "" || j.isScratchRepository(top) {
 		return
 	}
 	if j.underSudo(at) {
@@ -154,7 +156,9 @@ func (j *judgement) change(at site) {
 	}
 	j.decision.ReadOnly = false
 	j.deletes = j.deletes || c.Kind == rules.Delete || c.Kind == rules.DeleteTree
-	if j.forbidden(c) || (j.call.Scratch != nil && j.call.Scratch(at.path)) {
+	age := j.age(at.path)
+	// Nothing needs guarding in a home folder that a test has made up.
+	if (age == Scratch && j.age(j.places.home()) == Scratch) || j.forbidden(c) || age == Scratch {
 		return
 	}
 	if j.touchesProtected(at.path, c.takesTree()) {
@@ -166,6 +170,9 @@ func (j *judgement) change(at site) {
 			// Every edit can be undone. A checkpoint passes over a regenerable target unless it is Alone.
 			j.keep(checkpoint.Target{Path: c.path, Reach: checkpoint.Alone})
 		}
+		return
+	} else if age == Recent {
+		j.keepRecent(c)
 		return
 	}
 	j.keepChanged(c)

@@ -133,6 +133,9 @@ func (p *places) inTempFolder(path string) bool {
 	return withinAny(tempFolders, plain(path)) || (fspath.Within(p.temp(), path) && strings.Contains(plain(p.temp()), "tmp"))
 }
 
+// IsTemporary reports whether a canonical path is in a temp folder, outside the home folder of env.
+func IsTemporary(env environ.Env, path string) bool { return newPlaces(env).inTempFolder(path) }
+
 // isWide reports whether a folder is too general to be anyone's project.
 func (p *places) isWide(dir string) bool {
 	return isSystemFolder(dir) || p.holdsHome(dir) || dir == p.temp()
