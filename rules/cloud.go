@@ -92,7 +92,8 @@ var cloudRules = []Rule{
 		Safer:    "doctl account get",
 		Syntax:   shell.Syntax{Valued: "--context --profile --config -o --output --region -t --access-token --format"},
 		When: &Condition{
-			Forms:  "... delete|delete*|*-delete|del|rm|remove|destroy|terminate|purge|rebuild",
+			// doctl spells both droplet and delete as d.
+			Forms:  "... delete|delete*|*-delete|del|rm|remove|destroy|terminate|purge|rebuild, compute * d *, ... d * -f|--force",
 			Unless: "context|config|auth|plugin, " + afterHarmlessVerb + "delete*|*-delete|del|rm|remove|destroy|terminate|purge|rebuild",
 		},
 		Match:    []string{"doctl compute droplet delete web -f", "hcloud server delete web", "oci compute instance terminate"},

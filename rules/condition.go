@@ -30,7 +30,40 @@ type Condition struct {
 }
 
 func (when *Condition) holds(c *Call) bool {
-	return c.is(when.Forms) && !c.is(when.Unless) && !c.rehearses() && (when.Except == nil || !when.Except(c))
+	for line := range c.readings {
+		if line.is(when.Unless) || line.rehearses() {
+			return false
+		}
+		if line.is(when.Forms) {
+			return when.Except == nil || !when.Except(line)
+		}
+	}
+	return false
+}
+
+// readings yields the call, and then the call without each leading operand that may be an
+// unlisted option's value. No list of a tool's global options stays complete.
+func (c *Call) readings(yield func(*Call) bool) {
+	const most = 8
+	line := c
+	for skipped := 0; yield(line) && skipped < min(c.Loose, len(c.Operands)-1, most); skipped++ {
+		if match.Listed(readingVerbs+" "+runningVerbs, line.Operand(0)) {
+			return
+		}
+		shifted := *line
+		shifted.Operands = line.Operands[1:]
+		line = &shifted
+	}
+}
+
+// mayBe reports whether any reading of the command fits one of the forms.
+func (c *Call) mayBe(forms string) bool {
+	for line := range c.readings {
+		if line.is(forms) {
+			return true
+		}
+	}
+	return false
 }
 
 // is reports whether the command fits any of the forms.

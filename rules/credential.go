@@ -1,11 +1,51 @@
 package rules
 
-import "strings"
+import (
+	"slices"
+	"strings"
+
+	"omamori/internal/match"
+	"omamori/internal/shell"
+)
 
 const credentialValued = "--profile --region --query --project --account -n --namespace --context --kubeconfig " +
 	"-o --output --app --config --hostname --subscription --template"
 
 const secretNames = "*secret|*secret_key*|*api_key|*private_key|*token|*password"
+
+// printsCredential reports whether a program is asked for a credential: by its own forms, or else by the words that most tools use.
+func (c *Call) printsCredential(command *shell.Command) bool {
+	if len(command.Argv) < 2 {
+		return false
+	}
+	if forms := credentialForms(command.Program); forms != "" {
+		line := c.view(command, shell.Syntax{Valued: credentialValued})
+		return line.mayBe(forms) && !line.asksForHelp()
+	}
+	if command.Transparent || readOnly(command) || match.Listed(localTools+" "+taskRunners+" "+packageManagers, command.Program) {
+		return false
+	}
+	line := c.view(command, shell.Syntax{Valued: namingOptions})
+	return !line.asksForHelp() && (line.saysReveal() ||
+		line.given("--show-secret|--show-secrets|--show-token|--show-password|--show-passwords|--show-credentials|--reveal-secrets"))
+}
+
+func (c *Call) saysReveal() bool {
+	words := c.subcommandWords()
+	at := slices.IndexFunc(words, func(word string) bool { return match.Listed(revealingVerbs+" "+readingVerbs, word) })
+	if at < 0 || !match.Listed(revealingVerbs, words[at]) {
+		return false
+	}
+	// After the verb the noun must end the words: get-token-count asks for no token.
+	return at > 0 && isNoun(credentials, words[at-1]) ||
+		len(words) > at+1 && len(words) <= at+3 && isNoun(credentials, words[len(words)-1]) && !c.is("... get-credentials")
+}
+
+const (
+	revealingVerbs  = "access reveal decrypt show print get view read export dump"
+	credentials     = "secret token password credential"
+	packageManagers = "apt apt-cache brew port cargo gem bundle uv poetry"
+)
 
 // credentialForms returns the forms in which a program prints a credential.
 func credentialForms(program string) string {
@@ -44,6 +84,14 @@ func credentialForms(program string) string {
 		return "auth:token|pg:credentials:url, auth token, config:get " + secretNames
 	case "terraform", "tofu":
 		return "output " + secretNames
+	case "firebase":
+		return "functions:secrets:access|apphosting:secrets:access|login:ci"
+	case "rclone":
+		return "config dump|show, reveal"
+	case "sops":
+		return "decrypt !--output|-i|--in-place, -d|--decrypt !--output|-i|--in-place"
+	case "ansible-vault":
+		return "view, decrypt --output=-"
 	case "npm":
 		return "config get *_authtoken"
 	case "pulumi":

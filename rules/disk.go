@@ -15,7 +15,7 @@ var diskRules = []Rule{
 		Safer:  "diskutil list",
 		Apply: func(c *Call) {
 			const verbs = "erase*|reformat|zerodisk|randomdisk|secureerase|partitiondisk|splitpartition|mergepartitions|" +
-				"delete|deletevolume*|deletecontainer|resetfusion"
+				"delete|deletevolume*|deletecontainer|deletelv*|resetfusion"
 			// A RAM disk is made by formatting the device that hdiutil has just attached.
 			fresh := slices.ContainsFunc(c.Operands, func(word shell.Word) bool {
 				return slices.ContainsFunc(word.From, func(from *shell.Command) bool { return anyLike("ram://*", from.Argv) })

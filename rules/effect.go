@@ -38,6 +38,8 @@ type Effect struct {
 	Content *shell.Word
 	// Origin is the file whose content arrives at the path, if there is one.
 	Origin *shell.Word
+	// Landing is where a Move puts what is at the path.
+	Landing *shell.Word
 	// ShutsOut marks a change of permissions after which the user may be unable to read what is there.
 	ShutsOut bool
 }

@@ -19,6 +19,11 @@ const (
 	// readingVerbs make a later word a mere name.
 	readingVerbs = "help list ls show get describe info search find view explain create new add init generate " +
 		"install test check lint build deploy log logs invoke call cache config plugin completion"
+	// runningVerbs are followed by the name of a task, or by another command.
+	runningVerbs = "run run-script exec x dlx workspace why remove uninstall update upgrade"
+	// namingOptions take a name, which may hold any verb.
+	namingOptions = "-t --topic -n --name --queue --key --event --label -m --message --title --grep --pattern --filter --tag " +
+		"--scope --permission --role --subject"
 
 	stores = "db database table collection keyspace bucket volume disk snapshot backup cluster index indices indexes " +
 		"topic queue stream dataset warehouse"
@@ -31,6 +36,7 @@ const (
 		"dnf yum go pytest tox nox jest vitest mocha rspec phpunit playwright ember ng gt man info tldr apropos tree say code " +
 		viewers + " " + searchers
 
+	scriptNames = "*.py|*.js|*.ts|*.sh|*.rb"
 	taskRunners = "npm pnpm yarn bun make gmake just task mise invoke inv composer poe"
 )
 
@@ -60,25 +66,25 @@ var grammarRules = []Rule{
 			if len(c.Argv) < 2 || len(c.Operands) > 0 || c.Transparent || readOnly(c.Command) || match.Listed(localTools, c.Program) {
 				return
 			}
-			if c.view(c.Command, shell.Syntax{}).saysDestroy() {
+			if c.view(c.Command, shell.Syntax{Valued: namingOptions}).saysDestroy() {
 				c.Match()
 			}
 		},
 		Match: []string{
 			"acmectl --region eu cluster destroy prod", "juju destroy-model shop", "govc vm.destroy web", "airflow db reset",
-			"sentry-cli releases delete 1.0", "acmectl widget delete 4 --yes",
+			"sentry-cli releases delete 1.0", "acmectl widget delete 4 --yes", "acmectl --url https://example.com cluster destroy prod",
 		},
 		NotMatch: []string{
 			"acmectl cluster destroy --dry-run", "acmectl help cluster destroy", "acmectl cache purge --force",
 			"acmectl function invoke delete-user", "acmectl db drop shop_test", "acmectl env remove old", "kind delete cluster",
-			"echo destroy cluster", "python3 tool.py drop table", "aws --endpoint-url http://localhost:4566 s3api delete-bucket",
+			"kcat -L -t account.delete", "echo destroy cluster", "python3 tool.py drop table", "aws --endpoint-url http://localhost:4566 s3api delete-bucket",
 		},
 	},
 }
 
 // nameParts splits a name such as apps:destroy or drop-database. Anything but such a name has no parts.
 func nameParts(name string) []string {
-	if strings.Trim(name, "abcdefghijklmnopqrstuvwxyz0123456789-_:.") != "" || like("*.py|*.js|*.ts|*.sh|*.rb|*.sql|*.md|*.txt|*.y*ml", name) {
+	if strings.Trim(name, "abcdefghijklmnopqrstuvwxyz0123456789-_:.") != "" || like(scriptNames+"|*.sql|*.md|*.txt|*.y*ml", name) {
 		return nil
 	}
 	return strings.FieldsFunc(name, func(r rune) bool { return strings.ContainsRune("-_:.", r) })
@@ -88,17 +94,23 @@ func isNoun(nouns, word string) bool {
 	return match.Listed(nouns, word) || match.Listed(nouns, strings.TrimSuffix(word, "s"))
 }
 
-// saysDestroy reads the subcommand of a program that no rule knows.
-func (c *Call) saysDestroy() bool {
+// subcommandWords returns the parts of the leading operands that are names, passing over options' values.
+func (c *Call) subcommandWords() []string {
 	const deepest = 5
 	var words []string
-	for _, operand := range c.Operands[:min(len(c.Operands), deepest)] {
+	for i, operand := range c.Operands[:min(len(c.Operands), c.Loose+deepest)] {
 		parts := nameParts(operand.Text)
-		if parts == nil {
+		if parts == nil && (i >= c.Loose || like(scriptNames, operand.Text)) {
 			break
 		}
 		words = append(words, parts...)
 	}
+	return words
+}
+
+// saysDestroy reads the subcommand of a program that no rule knows.
+func (c *Call) saysDestroy() bool {
+	words := c.subcommandWords()
 	at := slices.IndexFunc(words, func(word string) bool {
 		return match.Listed(finalVerbs+" "+erasingVerbs+" "+mildVerbs+" "+readingVerbs, word)
 	})

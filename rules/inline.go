@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"omamori/internal/match"
 	"omamori/internal/secret"
 	"omamori/internal/shell"
 	"omamori/internal/sqlscan"
@@ -15,7 +16,7 @@ var inlineRules = []Rule{
 		ID: "inline.destroy", Verdict: Confirm,
 		Reason: "runs code that destroys data on a server, where no copy is kept",
 		Apply: func(c *Call) {
-			if slices.ContainsFunc(c.inlineCode(), c.destroysRemotely) {
+			if c.runsCode(destroyingHints, c.destroysRemotely) {
 				c.Match()
 			}
 		},
@@ -25,11 +26,15 @@ var inlineRules = []Rule{
 			`node -e "require('axios'); axios.delete('https://example.com/users/1')"`,
 			`node -e "fetch('https://example.com/users/1', {method: 'DELETE'})"`,
 			`python3 -c "import boto3; boto3.client('s3').delete_bucket(Bucket='b')"`,
+			`node -e "const {S3, DeleteBucketCommand} = require('@aws-sdk/client-s3'); new S3().send(new DeleteBucketCommand({}))"`,
+			`ruby -r redis -e Redis.new.flushall`, `perl -MDBI -e 'DBI->connect("dbi:Pg:")->do("TRUNCATE users")'`,
+			`node -e "const quote = /'/; require('ioredis').createClient().flushdb()"`,
 		},
 		NotMatch: []string{
 			`python3 -c "import psycopg2; print('DROP TABLE users')"`, `python3 -c "import redis; print('r.flushall()')"`,
 			`python3 -c "import sqlite3; sqlite3.connect(':memory:').execute('DROP TABLE a')"`,
 			`python3 -c "import requests; requests.delete('http://localhost:8000/a')"`,
+			`python3 -c "import boto3; boto3.client('s3', endpoint_url='http://localhost:4566').delete_bucket(Bucket='b')"`,
 		},
 	},
 	{
@@ -37,7 +42,7 @@ var inlineRules = []Rule{
 		Reason: "runs code straight from the network, before anyone has read it",
 		Safer:  "curl -fsSL -O https://example.com/script.py",
 		Apply: func(c *Call) {
-			if slices.ContainsFunc(c.inlineCode(), runsDownload) {
+			if c.runsCode("exec eval", runsDownload) {
 				c.Match()
 			}
 		},
@@ -49,7 +54,7 @@ var inlineRules = []Rule{
 		Reason: "prints a credential, which then stays in the conversation and its logs",
 		Safer:  `test -n "$API_TOKEN" && echo set`,
 		Apply: func(c *Call) {
-			if !c.Consumed && (slices.ContainsFunc(c.inlineCode(), printsSecretVariable) || c.namesSecretVariable()) {
+			if !c.Consumed && (c.runsCode("env", printsSecretVariable) || c.namesSecretVariable()) {
 				c.Match()
 			}
 		},
@@ -58,44 +63,71 @@ var inlineRules = []Rule{
 	},
 }
 
-// inlineCode returns the programs that the line itself gives to Python, Node or Ruby.
-func (c *Call) inlineCode() []code {
-	comment := "#"
-	switch strings.TrimRight(c.Program, "0123456789.") {
-	case "python", "ruby":
-	case "node", "tsx", "bun":
-		comment = "//"
-	default:
-		return nil
+// runsCode reports whether the line itself gives the command a program that passes a test.
+// The hints, of which the text must hold one, spare most programs from being read.
+func (c *Call) runsCode(hints string, test func(code) bool) bool {
+	if c.Inline == nil || !match.AnyPart(hints, strings.ToLower(c.Inline.Text)) {
+		return false
 	}
-	line := c.view(c.Command, shell.Syntax{Valued: "-c -e --eval", StopAtOperand: true})
-	texts := line.Values("-c -e --eval")
-	if written, ok := c.Written(line.Operand(0)); ok && len(texts) == 0 {
-		texts = append(texts, written)
-	} else if len(texts) == 0 && like("|-", line.Operand(0)) {
-		texts = append(texts, c.Stdin.Word)
-	}
-	var programs []code
-	for _, text := range texts {
-		programs = append(programs, readCode(text.Text, comment))
-	}
-	return programs
+	program := readCode(c.Inline.Language, c.Inline.Text)
+	program.Modules = append(program.Modules, c.Inline.Modules...)
+	return test(program)
 }
 
+const (
+	destroyingHints = "delete drop flush truncate terminate purge destroy remove update reset force"
+	sqlDrivers      = "psycopg* asyncpg pg8000 pymysql mysqldb mysql mysql2 mariadb pyodbc pymssql mssql oracledb pg postgres " +
+		"@prisma/client sqlalchemy sequelize knex sequel active_record dbi snowflake* clickhouse* @clickhouse/client cassandra* google.cloud*"
+	// serviceKits name the calls that destroy as their services do: delete_bucket, deleteTopic, DeleteTableCommand.
+	serviceKits = "boto3 botocore aioboto3 aws-sdk* @aws-sdk/* google.cloud* google/cloud* @google-cloud/* azure.* @azure/* minio " +
+		"firebase_admin firebase-admin kubernetes @kubernetes/client-node github octokit @octokit/* gitlab stripe huggingface_hub " +
+		"elasticsearch @elastic/elasticsearch opensearch* meilisearch algoliasearch pinecone qdrant_client weaviate pymilvus " +
+		"kafka kafkajs confluent_kafka pika amqplib bunny celery influxdb* wandb mlflow"
+)
+
 func (c *Call) destroysRemotely(p code) bool {
-	hasDriver := p.uses("psycopg asyncpg pymysql MySQLdb mysql mysql2 mysql2/promise pyodbc pg @prisma/client")
-	setsMethod := p.hasString(func(before, text, _ string) bool { return like("*method:|*method=", before) && like("delete", text) })
-	return like("*.flushall(*|*.flushdb(*", p.bare) && p.uses("redis ioredis") ||
-		erasesDocuments(p) && p.uses("pymongo mongodb mongoose") ||
-		like("*.delete_bucket(*|*.delete_table(*|*.delete_db_*|*.terminate_instances(*|*.all().delete(*", p.bare) && p.uses("boto3") ||
+	bare := strings.ReplaceAll(p.Bare, "_", "")
+	return like("*.flushall*|*.flushdb*|*->flushall*|*->flushdb*", bare) && p.uses("redis ioredis valkey") ||
+		erasesDocuments(p) && p.uses("pymongo motor mongodb mongoose mongo") ||
+		c.destroysThroughKit(p, bare) || destroysThroughDriver(p, bare) || c.sendsDelete(p)
+}
+
+func (c *Call) destroysThroughKit(p code, bare string) bool {
+	emulated := p.hasString(func(before, text, _ string) bool { return like("*endpoint*", before) && c.isLocal(text) })
+	if emulated || !p.uses(serviceKits) || p.uses("moto") {
+		return false
+	}
+	for call := range strings.SplitSeq(bare, ".") {
+		call, _, _ = strings.Cut(strings.TrimPrefix(call, "begin"), "(")
+		if like("delete*|del|terminate*|purge*|destroy*|drop*|*delete|removebucket|removeobject*|schedulekeydeletion", call) &&
+			!like("deletemessage*|deleteitem|deletetags|deleted*at|deleted|deletion*|*marker*|dropna|dropduplicates", call) {
+			return true
+		}
+	}
+	return like("*newdelete*command(*|*newterminate*command(*|*newpurge*command(*", bare)
+}
+
+func destroysThroughDriver(p code, bare string) bool {
+	if !p.uses(sqlDrivers) || slices.ContainsFunc(p.Strings, func(text string) bool { return like("sqlite*|dbi:sqlite*|:memory:", text) }) {
+		return false
+	}
+	return like("*.dropall(*|*.deletemany()*|*.deletemany({})*|*.droptable*|*.dropschema(*|*.truncate(*|*.sync({force:true*", bare) ||
 		p.hasString(func(before, text, _ string) bool {
-			before = strings.TrimRight(before, "fr(")
-			if like("*requests.delete|*httpx.delete|*axios.delete", before) || setsMethod && like("*fetch|*request|*url:|*url=", before) {
-				return like("http*://*", text) && !c.isLocal(text)
-			}
-			return hasDriver && like("*.execute|*.exec|*.query|*executeraw|*executerawunsafe", before) &&
+			return like("*execute|*.exec|*query|*executeraw|*executerawunsafe|*text|*.raw|*.run|*->do|*.command|*sql|*.unsafe", strings.TrimRight(before, "(")) &&
 				sqlscan.Scan(text, sqlscan.Postgres).Impact == sqlscan.Destroys
 		})
+}
+
+func (c *Call) sendsDelete(p code) bool {
+	const clients = "*requests.delete|*httpx.delete|*axios.delete|*session().delete|*got.delete|*client.delete|*httparty.delete|" +
+		"*faraday.delete|*http.delete|*new->delete|*ua->delete"
+	setsMethod := like("*http::delete.new*", p.Bare) || p.hasString(func(before, text, _ string) bool {
+		return like("*method:|*method=|*method=>|*request(", before) && like("delete", text)
+	})
+	return p.hasString(func(before, text, _ string) bool {
+		address := like("http*://*", text) || like("*connection(", before)
+		return address && (setsMethod || like(clients, strings.TrimRight(before, "("))) && !c.isLocal(text)
+	})
 }
 
 func runsDownload(p code) bool {
@@ -106,7 +138,7 @@ func runsDownload(p code) bool {
 }
 
 func printsSecretVariable(p code) bool {
-	for _, after := range strings.Split(p.bare, "console.log(process.env.")[1:] {
+	for _, after := range strings.Split(p.Bare, "console.log(process.env.")[1:] {
 		if name, _, _ := strings.Cut(after, ")"); !strings.ContainsAny(name, ".?=") && secret.Variable(name) {
 			return true
 		}

@@ -6,6 +6,7 @@ import (
 
 	"omamori/internal/match"
 	"omamori/internal/shell"
+	"omamori/internal/shell/inline"
 	"omamori/internal/sqlscan"
 )
 
@@ -170,7 +171,7 @@ func (c *Call) frameworkTask() *Call {
 
 // erasesModel knows how Active Record, Django, Eloquent and SQLAlchemy empty a table.
 func erasesModel(program shell.Word) bool {
-	bare := readCode(program.Text, "#").bare
+	bare := readCode(inline.Python, program.Text).Bare // the four languages quote alike
 	return like("*.objects.all().delete(*|*::truncate(*|*->truncate(*|*::query()->delete(*|*.drop_all(*|*.query.delete(*", bare) ||
 		like("*.delete_all*|*.destroy_all*", bare) && !like("*where*|*find*|*).*", bare)
 }

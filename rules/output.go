@@ -11,18 +11,18 @@ import (
 // outputRules cover programs that do much else, but name a file or folder that they write.
 var outputRules = []Rule{
 	{
-		ID: "files.output", Programs: "sort curl wget openssl gpg age age-keygen ssh-keygen mkdir touch",
+		ID: "files.output", Programs: "sort uniq xxd base64 iconv shuf git pandoc pg_dump mysqldump curl wget openssl gpg age age-keygen ssh-keygen mkdir touch",
 		Reason: "writes over a file", Apply: namedOutput,
 		Match: []string{
 			"sort -o README.md .env", "curl -sSLo README.md https://example.com", "openssl rand -out .env 32",
-			"ssh-keygen -qN '' -f .env", "gpg -do .env secrets.gpg",
+			"ssh-keygen -qN '' -f .env", "gpg -do .env secrets.gpg", "uniq .env README.md", "git archive -o README.md HEAD",
 		},
 		NotMatch: []string{"curl -o /dev/null https://example.com", "touch README.md", "openssl x509 -in .env -noout", "ssh-keygen -yf .env"},
 	},
 	{
 		ID: "files.archive", Programs: "tar zip unzip 7z 7za 7zz gzip gunzip bzip2 bunzip2 xz unxz zstd unzstd",
 		Reason: "replaces or removes files as it packs", Apply: archive,
-		Match:    []string{"tar czf README.md src", "gzip README.md", "zip -rm out.zip docs", "7z a -sdel out.7z docs", "zstd --rm README.md"},
+		Match:    []string{"tar czf README.md src", "gzip README.md", "zip -rm out.zip docs", "7z a -sdel out.7z docs", "zstd --rm README.md", "tar cf /tmp/a.tar --remove-files -C src app.js"},
 		NotMatch: []string{"tar tf README.md", "gzip -c README.md", "zip -r out.zip docs", "7z a out.7z docs", "zstd README.md"},
 	},
 }
@@ -41,6 +41,22 @@ func namedOutput(c *Call) {
 	switch c.Program {
 	case "sort":
 		c.overwrites(c.parse("-o --output -k -t -T -S").Values("-o --output")...)
+	case "uniq", "xxd":
+		if args := c.parse("-f -s -w -c -g -l -o -n"); len(args.Operands) == 2 {
+			c.overwrites(args.Operands[1])
+		}
+	case "base64", "iconv", "shuf", "pandoc":
+		c.overwrites(c.parse("-o --output -f -t -i -n").Values("-o --output")...)
+	case "pg_dump":
+		c.overwrites(c.parse("-f --file -F -h -p -U -d -t -n").Values("-f --file")...)
+	case "mysqldump":
+		c.overwrites(shell.Syntax{Valued: "-r --result-file -u -h", Attached: "-p"}.Parse(c.Argv[1:]).Values("-r --result-file")...)
+	case "git":
+		if g := readGit(c.Command); g.is("archive diff log show") {
+			for _, file := range g.args("-o --output -S -G", "").Values("-o --output") {
+				c.overwrites(under(g.start, file))
+			}
+		}
 	case "curl":
 		c.overwrites(c.parse("-o --output -H -d -X -u -A -F -T -b -c -e -w -m -x -K -D -E -r").Values("-o --output")...)
 	case "wget":
@@ -120,7 +136,7 @@ func tarOutput(c *Call) []shell.Word {
 		c.Does(WorkIn, args.Values("-C --directory")...)
 	}
 	if args.Has("--remove-files") {
-		c.Does(DeleteTree, args.Operands...)
+		c.Does(DeleteTree, c.archived(c.Command)...)
 	}
 	if args.Has("-c --create") {
 		return args.Values("-f --file")

@@ -123,7 +123,7 @@ func mv(c *Call) {
 		if landing.Text == os.DevNull {
 			c.Does(DeleteTree, source)
 		}
-		c.Does(Move, source)
+		c.outcome.Effects = append(c.outcome.Effects, Effect{Kind: Move, Rule: c.rule, Path: source, Landing: &landing})
 		c.Copies(kind, source, landing)
 	})
 	if !c.Has("-b --backup") {

@@ -47,6 +47,8 @@ func (c *Call) passesOn(command *shell.Command) bool {
 
 func (c *Call) revealedOperands(command *shell.Command) []shell.Word {
 	switch program := command.Program; {
+	case command.Inline != nil:
+		return command.Inline.Inputs
 	case program == "tr" || program == "tee":
 		return nil
 	case match.Listed(viewers, program):

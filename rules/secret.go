@@ -59,12 +59,13 @@ var secretRules = []Rule{
 		Match: []string{
 			"echo $AWS_SECRET_ACCESS_KEY", "printenv GITHUB_TOKEN", `echo "$API_TOKEN" | base64`, "env | grep -i secret", "gh auth token",
 			"security find-generic-password -s app -w", "kubectl get secret db -o yaml", "echo $(gcloud auth print-access-token)",
-			"aws secretsmanager get-secret-value --secret-id db | jq .",
+			"aws secretsmanager get-secret-value --secret-id db | jq .", "acmectl secrets reveal db", "acmectl auth print-access-token",
 		},
 		NotMatch: []string{
 			`echo "$NPM_TOKEN" | docker login --password-stdin`, `echo "${API_TOKEN:+set}"`, `echo "$API_TOKEN" | wc -c`,
 			"env | grep PATH", "GH_TOKEN=$(gh auth token) make release", "kubectl get secrets", "env | cut -d= -f1 | grep TOKEN",
-			`curl -H "Authorization: Bearer $API_TOKEN" https://example.com | jq .`,
+			`curl -H "Authorization: Bearer $API_TOKEN" https://example.com | jq .`, "acmectl secrets list", "acmectl get-token-count",
+			"pip show keyring-password",
 		},
 	},
 	{
@@ -127,12 +128,7 @@ func (c *Call) emitsSecret(command *shell.Command) bool {
 	case command.Program == "printenv", match.Listed("declare typeset", command.Program) && anyLike("-p", command.Argv):
 		return slices.ContainsFunc(command.Argv[1:], func(name shell.Word) bool { return secret.Variable(name.Text) })
 	}
-	forms := credentialForms(command.Program)
-	if forms == "" {
-		return false
-	}
-	line := c.view(command, shell.Syntax{Valued: credentialValued})
-	return line.is(forms) && !line.asksForHelp()
+	return c.printsCredential(command)
 }
 
 func holdsSecret(word shell.Word) bool { return slices.ContainsFunc(word.Variables, secret.Variable) }

@@ -25,7 +25,7 @@ var storageRules = []Rule{
 		Syntax: shell.Syntax{Valued: "-o -h --config --profile --endpoint-url --numworkers --delete-destination"},
 		When: &Condition{
 			Forms: "rm|rb|del|remove|delete-*, * rm|rb|del -u|-i|-c, bucket|file delete, rsync -d, mirror --remove, " +
-				"sync --delete|--delete-removed|--delete-destination",
+				"sync|s --delete|--delete-removed|--delete-destination",
 			Unless: "-n|--fake",
 		},
 		Match:    []string{"gsutil -m rm -r gs://b/**", "gsutil rsync -d -r . gs://b", "mc rb --force prod/b", "azcopy sync a b --delete-destination=true"},

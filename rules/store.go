@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"omamori/internal/shell"
+	"omamori/internal/shell/inline"
 )
 
 var storeRules = []Rule{
@@ -44,8 +45,8 @@ var storeRules = []Rule{
 				}
 			}
 			erases := func(script string) bool {
-				program := readCode(script, "//")
-				return erasesDocuments(program) && (!isTestDatabase(c.Operand(0)) || like("*getsiblingdb*|use*", program.bare))
+				program := readCode(inline.JavaScript, script)
+				return erasesDocuments(program) && (!isTestDatabase(c.Operand(0)) || like("*getsiblingdb*|use*", program.Bare))
 			}
 			if !c.asksForHelp() && slices.ContainsFunc(scripts, erases) {
 				c.Match()
@@ -141,6 +142,6 @@ func (c *Call) feedsRedisEraser() bool {
 // erasesDocuments knows MongoDB's methods as JavaScript and Python spell them.
 func erasesDocuments(program code) bool {
 	return like("*.dropdatabase(*|*.drop(*|*.dropuser(*|*.dropallusers(*|*{dropdatabase:*|*command({drop:*|"+
-		"*.deletemany()*|*.deletemany({})*|*.deletemany({},*|*.remove({})*|*.remove({},*|*.dropallroles(*|*.updatemany({},*", strings.ReplaceAll(program.bare, "_", "")) ||
+		"*.deletemany()*|*.deletemany({})*|*.deletemany({},*|*.remove({})*|*.remove({},*|*.dropallroles(*|*.updatemany({},*", strings.ReplaceAll(program.Bare, "_", "")) ||
 		program.hasString(func(before, key, _ string) bool { return like("*command({", before) && like("drop|dropdatabase", key) })
 }

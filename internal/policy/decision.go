@@ -98,11 +98,11 @@ type Decision struct {
 	// Background means that some of the call outlives it.
 	Background bool
 
-	losesRecent bool // the call destroys something Recent
+	atRisk bool // the call destroys something Recent, or moves data to where nothing keeps it
 }
 
-// AtStake reports whether the call is known to destroy something that may matter.
-func (d Decision) AtStake() bool { return d.Verdict > rules.Allow || d.losesRecent }
+// AtStake reports whether the call may lose something that matters.
+func (d Decision) AtStake() bool { return d.Verdict > rules.Allow || d.atRisk }
 
 // Rules lists the IDs of the rules behind the findings, each once.
 func (d Decision) Rules() []string {

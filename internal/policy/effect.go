@@ -77,6 +77,7 @@ func (j *judgement) effectAt(at site, text string) {
 	case rules.DiscardTracked, rules.DiscardUntracked, rules.DiscardIgnored, rules.DiscardRefs:
 		j.discard(at)
 	default:
+		j.followMoves(at)
 		j.change(at)
 	}
 }
@@ -188,7 +189,7 @@ func (j *judgement) keepChanged(c change) {
 		j.record(c.site, c.Rule, rules.Recover, "")
 	}
 	if c.Kind == rules.Move && c.info != nil {
-		j.moved = append(j.moved, c.path)
+		j.noteMove(c)
 	}
 	switch {
 	case c.info == nil:

@@ -31,7 +31,7 @@ type judgement struct {
 	mounts      []string
 	sweeps      []sweep
 	text        string // the call as shell text, once needed
-	moved       []string
+	moves       []move
 	deletes     bool
 }
 

@@ -98,7 +98,7 @@ func (j *judgement) fileTool() {
 
 func (j *judgement) conclude() Decision {
 	j.raiseSweeps()
-	j.finishScope()
+	j.insistOnMoved()
 	d := &j.decision
 	if j.cfg.Invalid != nil && (!d.ReadOnly || len(d.Findings) > 0) {
 		reason := "is refused until the user repairs omamori's configuration: " + show(j.cfg.Invalid.Error())

@@ -90,19 +90,19 @@ func (j *judgement) opaque(command *shell.Command) {
 			j.argument(command, fspath.Resolve(command.Dir.Text, text))
 		}
 		if command.Program != "git" && len(text) <= maxProgramText {
-			j.keepQuoted(text)
+			j.keepQuoted(command.Dir.Text, text)
 		}
 	}
 }
 
-// keepQuoted keeps the files in the home folder that an argument names in some language of its own, as awk's do.
-func (j *judgement) keepQuoted(text string) {
+// keepQuoted keeps the files outside the project that an argument names in some language of its own, as awk's do.
+func (j *judgement) keepQuoted(dir, text string) {
 	if !strings.ContainsAny(text, `"' `) {
 		return
 	}
 	for part := range strings.FieldsFuncSeq(text, func(r rune) bool { return strings.ContainsRune("\"' \t\n;,()", r) }) {
-		if path := j.env.ExpandHome(part); strings.HasPrefix(path, j.env.Home+"/") {
-			path = fspath.Resolve("/", path)
+		if path := j.env.ExpandHome(part); strings.HasPrefix(path, j.env.Home+"/") || strings.HasPrefix(path, "../") {
+			path = fspath.Resolve(dir, path)
 			if info, err := os.Lstat(path); err == nil && info.Mode().IsRegular() && !fspath.Within(j.places.state(), path) {
 				j.keepOnSuspicion(path, info)
 			}
@@ -193,13 +193,4 @@ func holdsRepository(dir string, depth int, budget *int) bool {
 	return slices.ContainsFunc(entries, func(entry os.DirEntry) bool {
 		return entry.IsDir() && *budget >= 0 && holdsRepository(dir+"/"+entry.Name(), depth-1, budget)
 	})
-}
-
-// finishScope insists on what the call moves if it also deletes: the two may meet at the new place.
-func (j *judgement) finishScope() {
-	if j.deletes {
-		for _, path := range j.moved {
-			j.keep(checkpoint.Target{Path: path, Destroyed: true})
-		}
-	}
 }

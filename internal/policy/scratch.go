@@ -17,7 +17,7 @@ func (j *judgement) age(path string) Age {
 func (j *judgement) keepRecent(c change) {
 	if c.destructive() && (c.info == nil || c.info.Size() > 0) {
 		j.keep(checkpoint.Target{Path: c.path, Reach: checkpoint.Alone})
-		j.decision.losesRecent = true
+		j.decision.atRisk = true
 	}
 }
 

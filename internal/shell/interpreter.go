@@ -74,6 +74,12 @@ func (r *reader) runInterpreter(c call, kind interpreter) bool {
 	default:
 		r.interpret(c, kind.language, *c.sc.stdin, nil)
 	}
+	if c.Inline != nil {
+		c.Inline.Modules = textsOf(args.Values("-r --require --import -M -m"))
+		if kind.language >= inline.Ruby && args.Has("-n -p -a") && !args.Has("-i") {
+			c.Inline.Inputs = args.Operands
+		}
+	}
 	return true
 }
 
@@ -120,6 +126,7 @@ func (r *reader) runProgram(c call, language inline.Language, program value, arg
 	if language == 0 || program.text == Hole {
 		return
 	}
+	c.Inline = &Program{Language: language, Text: program.text}
 	process := r.processOf(c, arguments)
 	actions := inline.Read(language, program.text, process)
 	if program.bare != program.text && !c.InScript {

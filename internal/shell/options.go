@@ -33,11 +33,15 @@ type Args struct {
 	Operands []Word
 	// Dashes is how many operands came before "--", or -1 if there was none.
 	Dashes int
+	// Loose is how many of the leading operands stand right after an option that took no value.
+	// Each may be the value of an option that the Syntax does not list.
+	Loose int
 }
 
 // Parse reads the words that follow a program's name.
 func (s Syntax) Parse(words []Word) Args {
 	args := Args{Dashes: -1}
+	bareOption := -2 // the latest word that was an option with no value
 	for i := 0; i < len(words); i++ {
 		word, text := words[i], words[i].Text
 		next := func() Word {
@@ -56,6 +60,9 @@ func (s Syntax) Parse(words []Word) Args {
 				args.Operands = words[i:]
 				return args
 			}
+			if bareOption == i-1 && args.Loose == len(args.Operands) {
+				args.Loose++
+			}
 			args.Operands = append(args.Operands, word)
 		case text[1] == '-' || s.Unbundled:
 			name, value, attached := strings.Cut(text, "=")
@@ -64,6 +71,8 @@ func (s Syntax) Parse(words []Word) Args {
 				option.Value = word.WithText(value)
 			} else if match.Listed(s.Valued, option.Name) {
 				option.Value = next()
+			} else {
+				bareOption = i
 			}
 			args.Options = append(args.Options, option)
 		default:
@@ -73,6 +82,8 @@ func (s Syntax) Parse(words []Word) Args {
 					option.Value = next()
 				} else if valued || match.Listed(s.Attached, option.Name) {
 					option.Value, at = word.WithText(text[at+1:]), len(text)
+				} else if at+1 == len(text) {
+					bareOption = i
 				}
 				args.Options = append(args.Options, option)
 			}

@@ -5,6 +5,8 @@ package shell
 import (
 	"slices"
 	"strings"
+
+	"omamori/internal/shell/inline"
 )
 
 // Hole stands in a Word for text that only running the command would reveal.
@@ -69,6 +71,15 @@ type Assignment struct {
 	Unset bool
 }
 
+// Program is code for an interpreter such as Python.
+type Program struct {
+	Language inline.Language
+	Text     string
+	Modules  []string // loaded by options, as with ruby -r
+	// Inputs are the files that the interpreter feeds to it line by line, as with perl -n.
+	Inputs []Word
+}
+
 // Command is one simple command in one folder. A command that may run in
 // several folders, or in several rounds of a loop, appears once for each.
 type Command struct {
@@ -97,6 +108,8 @@ type Command struct {
 	Transparent bool
 	// Code is text that the command runs as a program and that is not fully known.
 	Code *Stream
+	// Inline is the program in another language that the text itself gives to the command, or nil.
+	Inline *Program
 	// Mentions are the paths that the command's program file, in a language such as Python, may change.
 	Mentions []Word
 
