@@ -8,7 +8,8 @@ const (
 		"--change-batch --request-items --versioning-configuration --lifecycle-configuration"
 	gcloudValued = "--project --account --configuration --format --filter --verbosity --impersonate-service-account " +
 		"--billing-project --zone --region --location --command"
-	gcloudVerbs = "delete|bulk-delete|batch-delete|delete-instances|delete-nodes|delete-access-config|destroy|purge"
+	gcloudVerbs = "delete|bulk-delete|batch-delete|delete-instances|delete-nodes|delete-access-config|delete-version|delete-revision|" +
+		"destroy|purge|revert|reimage|restore-backup"
 	azureValued = "-g --resource-group -n --name --subscription -o --output --query -m --method --mode -u --url --uri"
 
 	// afterHarmlessVerb is the start of a form in which a later word is only a name.
@@ -25,7 +26,8 @@ var cloudRules = []Rule{
 		When: &Condition{
 			Forms: "* delete*|*-delete|*-delete-*|terminate*|purge*|destroy*|deregister*|schedule-*-deletion|" +
 				"release-address|release-hosts|close-account|leave-organization|remove-account-*|disable-key|" +
-				"stop-logging|dispose-*|unpublish*|expire-snapshots|backtrack-*, s3 rm|rb, s3 sync --delete, " +
+				"stop-logging|dispose-*|unpublish*|expire-snapshots|backtrack-*|deprovision-*|rebuild-*|restore-workspace|revoke-certificate, " +
+				"s3 rm|rb, s3 sync --delete, " +
 				`route53 change-resource-record-sets --change-batch=*"delete"*, ` +
 				"dynamodb batch-write-item --request-items=*deleterequest*, " +
 				"s3api put-bucket-lifecycle* --lifecycle-configuration=*\"expiration\"*, " +
@@ -55,7 +57,8 @@ var cloudRules = []Rule{
 		When: &Condition{
 			Forms: "... " + gcloudVerbs + ", ... storage rm, ... sql backups restore, " +
 				"... storage rsync --delete-unmatched-destination-objects, ... billing projects unlink, ... services disable, " +
-				"... subscriptions seek",
+				"... subscriptions seek, ... filestore|workbench|looker instances restore, ... volumes restore, ... certificates revoke, " +
+				"--delete-all-existing, ... batch-operations jobs create --delete-object",
 			Unless: "config|components|topic, ... functions|run|jobs deploy, " + afterHarmlessVerb + gcloudVerbs,
 		},
 		Match:    []string{"gcloud projects delete shop", "gcloud beta run services delete api", "gcloud storage rm -r gs://b", "gcloud compute addresses delete ip"},
@@ -68,7 +71,8 @@ var cloudRules = []Rule{
 		Syntax: shell.Syntax{Valued: azureValued},
 		When: &Condition{
 			Forms: "... delete|delete-*|purge, storage ... remove, storage blob sync, rest -m=delete|--method=delete, " +
-				"deployment * create --mode=complete, ... reimage|flush, storage message clear, backup ... --delete-backup-data",
+				"deployment * create --mode=complete, ... reimage|flush, storage message clear, backup ... --delete-backup-data, " +
+				"... keys|key|credential renew|regenerate, ... regenerate-key*|renew-key, webapp config backup|snapshot restore, storage blob restore",
 			Unless: "config|cache|extension|alias, cdn|afd endpoint purge, ... delete-policy, " + afterHarmlessVerb + "delete|delete-*|purge",
 		},
 		Match:    []string{"az group delete -n prod --yes", "az keyvault purge --name v", "az storage blob delete-batch -s logs"},
@@ -93,7 +97,8 @@ var cloudRules = []Rule{
 		Syntax:   shell.Syntax{Valued: "--context --profile --config -o --output --region -t --access-token --format"},
 		When: &Condition{
 			// doctl spells both droplet and delete as d.
-			Forms:  "... delete|delete*|*-delete|del|rm|remove|destroy|terminate|purge|rebuild, compute * d *, ... d * -f|--force",
+			Forms: "... delete|delete*|*-delete|del|rm|remove|destroy|terminate|purge|rebuild, compute * d *, ... d * -f|--force, " +
+				"registry garbage-collection start",
 			Unless: "context|config|auth|plugin, " + afterHarmlessVerb + "delete*|*-delete|del|rm|remove|destroy|terminate|purge|rebuild",
 		},
 		Match:    []string{"doctl compute droplet delete web -f", "hcloud server delete web", "oci compute instance terminate"},

@@ -37,8 +37,8 @@ var containerRules = []Rule{
 		Reason: "deletes a virtual machine or a development environment, and its disks",
 		Safer:  "colima stop",
 		Syntax: shell.Syntax{Valued: "-p --profile -c --connect"},
-		When: &Condition{Forms: "delete|destroy|purge|reset|factory-reset|vol-delete|vol-wipe|pool-delete, " +
-			"undefine --remove-all-storage, unregistervm|closemedium --delete|--delete-all, disk|snapshot|storage delete"},
+		When: &Condition{Forms: "delete|remove|rm|destroy|purge|reset|factory-reset|vol-delete|vol-wipe|pool-delete, " +
+			"undefine --remove-all-storage|--storage, unregistervm|closemedium --delete|--delete-all, disk|snapshot|storage delete"},
 		Match:    []string{"colima delete -f", "vagrant destroy -f", "orb reset"},
 		NotMatch: []string{"colima restart", "vagrant halt"},
 	},

@@ -21,7 +21,7 @@ var diskRules = []Rule{
 				return slices.ContainsFunc(word.From, func(from *shell.Command) bool { return anyLike("ram://*", from.Argv) })
 			})
 			if c.is(verbs+" *, quiet|apfs|ap|cs|corestorage|ar|appleraid "+verbs+" *, quiet * "+verbs+" *, resetfusion, "+
-				"apfs|ap create *") && !fresh && !c.rehearses() {
+				"apfs|ap|cs|corestorage|ar|appleraid create *") && !fresh && !c.rehearses() {
 				c.Match()
 			}
 		},
@@ -50,7 +50,7 @@ var diskRules = []Rule{
 	},
 	{
 		ID: "disk.partition", Verdict: Block,
-		Programs: "parted fdisk gdisk cfdisk sfdisk sgdisk gpt wipefs blkdiscard badblocks cryptsetup hdparm nvme mdadm asr",
+		Programs: "parted fdisk gdisk cfdisk sfdisk sgdisk gpt wipefs blkdiscard badblocks cryptsetup hdparm nvme mdadm asr nwipe scrub",
 		Reason:   "wipes a device or rewrites its partitions",
 		Safer:    "df -h",
 		Apply: func(c *Call) {

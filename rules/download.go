@@ -61,7 +61,7 @@ func (c *Call) downloads(command *shell.Command) bool {
 	case match.Listed("gh aws gsutil", command.Program):
 		return other.is("api, gist view, release download, s3 cp s3:*, cat|cp gs:*")
 	}
-	return match.Listed("fetch aria2c lwp-request lynx nc ncat netcat", command.Program)
+	return match.Listed("fetch aria2c lynx nc ncat netcat", command.Program)
 }
 
 // startsStatement tells unknown text that is code from a value set into known code, such as a version number.

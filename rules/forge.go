@@ -17,9 +17,9 @@ var forgeRules = []Rule{
 		Syntax: shell.Syntax{Valued: forgeValued},
 		When: &Condition{
 			Forms: "delete, * delete|del|delete-asset|item-delete|field-delete, " +
-				"secret|variable|repo|repos|release|releases|ssh-key|gpg-key remove|rm, " +
-				"repo deploy-key|autolink delete, token revoke|rotate, repo sync --force",
-			Unless: "alias|cache|extension|config|search|api|browse|login|logout",
+				"secret|variable|securefile|repo|repos|release|releases|ssh-key|gpg-key remove|rm, " +
+				"repo|opentofu|container-registry * delete, ... token revoke|rotate|rm, repo sync --force",
+			Unless: "alias|cache|extension|config|search|api|browse|login|logout, repo create|clone|view|fork|rename",
 		},
 		Match: []string{
 			"gh repo delete team/app --yes", "gh -R team/app release delete v1 --cleanup-tag", "gh issue delete 4",

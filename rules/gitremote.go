@@ -34,6 +34,12 @@ var gitRemoteRules = []Rule{
 		NotMatch: []string{"git push origin HEAD:main", "git push origin :", "git fetch --prune"},
 	},
 	{
+		ID: "git.extras", Programs: "git", Verdict: Confirm, Reason: "deletes a branch or tag on the remote, or rewrites every commit",
+		Safer: "git branch -d the-branch", Syntax: shell.Syntax{Valued: "-C -c"},
+		When:  &Condition{Forms: "delete-branch|delete-tag|obliterate *"},
+		Match: []string{"git delete-tag v1"}, NotMatch: []string{"git delete-merged-branches"},
+	},
+	{
 		ID: "git.rewrite-history", Programs: "git git-filter-repo bfg java", Verdict: Confirm, Reason: "rewrites every commit in the repository",
 		Safer: "git filter-repo --analyze", Apply: rewritesHistory,
 		Match:    []string{"git filter-branch --tree-filter true HEAD", "git filter-repo --path src", "bfg --delete-files x", "git lfs migrate import"},

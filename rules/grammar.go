@@ -12,6 +12,8 @@ import (
 const (
 	// finalVerbs say enough without a resource.
 	finalVerbs = "destroy nuke obliterate deprovision decommission"
+	// finalOptions say the same.
+	finalOptions = "--destroy|--wipe|--nuke|--delete-all*|--drop-database*|--drop-db|--drop-table*|--drop-slot"
 	// erasingVerbs need a resource, or a flag that answers the tool's own question.
 	erasingVerbs = "delete del purge drop wipe erase terminate truncate teardown"
 	// mildVerbs mostly tidy this machine, so they count only beside a store.
@@ -111,6 +113,11 @@ func (c *Call) subcommandWords() []string {
 // saysDestroy reads the subcommand of a program that no rule knows.
 func (c *Call) saysDestroy() bool {
 	words := c.subcommandWords()
+	if !match.Listed(readingVerbs, c.Operand(0)) && !c.rehearses() && slices.ContainsFunc(c.Options, func(option shell.Option) bool {
+		return like(finalOptions, option.Name) && c.given(option.Name)
+	}) {
+		return true
+	}
 	at := slices.IndexFunc(words, func(word string) bool {
 		return match.Listed(finalVerbs+" "+erasingVerbs+" "+mildVerbs+" "+readingVerbs, word)
 	})

@@ -15,7 +15,7 @@ var hostingRules = []Rule{
 		Syntax: shell.Syntax{Valued: hostingValued},
 		When: &Condition{
 			Forms: "... delete|del|delete-*|*:delete|destroy|remove|rm|drop|purge, secrets unset, down, branches|branch reset|restore, " +
-				"d1 time-travel restore, import --replace|--replace-all, scale count 0",
+				"d1 time-travel restore, import --replace|--replace-all, scale count 0, redis reset, token|tokens revoke|invalidate",
 			Unless: "alias|cache|delete-cache|config|plugins|completion|logs|run|dev|deploy|ssh|exec|ips, --local, " +
 				"... new|deploy|serve|download|put|logs|inspect|shell ... delete|delete-*|destroy|remove|rm|drop|purge, " +
 				afterHarmlessVerb + "delete|delete-*|destroy|remove|rm|drop|purge",
@@ -32,10 +32,10 @@ var hostingRules = []Rule{
 		Safer:  "heroku apps:info",
 		Syntax: shell.Syntax{Valued: hostingValued},
 		When: &Condition{
-			Forms: "destroy|*:destroy|*:delete|*:bulkdelete|*:reset|*:remove|*:clear|*:disable|ext:uninstall|" +
+			Forms: "destroy|*:destroy|*:delete|*:bulkdelete|*:reset|*:remove|*:clear|*:disable|*:rotate|*:revoke|*:secrets:prune|ext:uninstall|" +
 				"pg:backups:restore|pg:copy|pg:push|config:unset|env:unset, database:set /, api delete*, " +
 				"apps|addons|pg destroy|reset",
-			Unless: "plugins:*|buildpacks:*|labs:*|features:*|target:*|experiments:*|hosting:channel:*|*:autoscale:*|cache:*",
+			Unless: "plugins:*|buildpacks:*|labs:*|features:*|target:*|experiments:*|hosting:channel:*|*:autoscale:*|cache:*|*:favorites:*",
 		},
 		Match:    []string{"heroku apps:destroy shop --confirm shop", "heroku pg:reset DATABASE_URL", "firebase firestore:delete --all-collections"},
 		NotMatch: []string{"heroku logs --tail", "netlify deploy", "firebase hosting:channel:delete preview"},

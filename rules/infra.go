@@ -36,6 +36,17 @@ var infraRules = []Rule{
 		NotMatch: []string{"terraform plan -out=p && terraform apply p", "terraform plan -destroy -out=q; terraform apply p"},
 	},
 	{
+		ID: "infra.destroy-setting", Programs: terraforms, Verdict: Confirm,
+		Reason: "destroys real infrastructure, by an option that the environment adds",
+		Safer:  "terraform plan -destroy",
+		Syntax: shell.Syntax{Valued: terraformValued, Unbundled: true},
+		When: &Condition{Forms: "... apply", Except: func(c *Call) bool {
+			return !like("*-destroy*|*-replace*", c.setting("TF_CLI_ARGS")+c.setting("TF_CLI_ARGS_apply"))
+		}},
+		Match:    []string{"TF_CLI_ARGS_apply=-destroy terraform apply"},
+		NotMatch: []string{"TF_CLI_ARGS=-no-color terraform apply"},
+	},
+	{
 		ID: "infra.unreviewed", Programs: terraforms, Verdict: Confirm,
 		Reason: "applies a plan that nobody has seen, which may replace or delete resources",
 		Safer:  "terraform plan -out=tfplan",
@@ -85,6 +96,7 @@ var infraRules = []Rule{
 		When: &Condition{
 			Forms:  "destroy|delete|remove|down|terminate|undeploy|reset, env|sandbox|app|svc|job|pipeline|accessory delete|remove",
 			Unless: "--preview",
+			Except: func(c *Call) bool { return c.Program == "kops" && !c.given("--yes|-y") }, // it only previews
 		},
 		Match:    []string{"cdk --profile prod destroy --all", "sam delete --no-prompts", "sls remove -s prod", "eksctl delete cluster --name a"},
 		NotMatch: []string{"cdk deploy", "sam build", "serverless deploy --stage dev"},

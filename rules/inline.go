@@ -42,7 +42,7 @@ var inlineRules = []Rule{
 		Reason: "runs code straight from the network, before anyone has read it",
 		Safer:  "curl -fsSL -O https://example.com/script.py",
 		Apply: func(c *Call) {
-			if c.runsCode("exec eval", runsDownload) {
+			if c.runsCode("http", c.runsDownload) || c.Program == "pwsh" && anyLike("*http*iex*|*iex*http*|*http*invoke-expression*", c.Argv) {
 				c.Match()
 			}
 		},
@@ -54,7 +54,7 @@ var inlineRules = []Rule{
 		Reason: "prints a credential, which then stays in the conversation and its logs",
 		Safer:  `test -n "$API_TOKEN" && echo set`,
 		Apply: func(c *Call) {
-			if !c.Consumed && (c.runsCode("env", printsSecretVariable) || c.namesSecretVariable()) {
+			if !c.Consumed && (c.Inline != nil && c.Inline.PrintsSecret || c.namesSecretVariable()) {
 				c.Match()
 			}
 		},
@@ -130,23 +130,9 @@ func (c *Call) sendsDelete(p code) bool {
 	})
 }
 
-func runsDownload(p code) bool {
-	return p.hasString(func(before, text, _ string) bool {
-		at := max(strings.LastIndex(before, "exec("), strings.LastIndex(before, "eval("))
-		return at >= 0 && strings.Count(before[at:], "(") > strings.Count(before[at:], ")") && like("http*://*", text)
-	})
-}
-
-func printsSecretVariable(p code) bool {
-	for _, after := range strings.Split(p.Bare, "console.log(process.env.")[1:] {
-		if name, _, _ := strings.Cut(after, ")"); !strings.ContainsAny(name, ".?=") && secret.Variable(name) {
-			return true
-		}
-	}
-	return p.hasString(func(before, name, after string) bool {
-		return like("*print(os.environ[|*print(os.environ.get(|*print(os.getenv(|*putsenv[", before) &&
-			like("])*|))*|]", after) && secret.Variable(name)
-	})
+func (c *Call) runsDownload(p code) bool {
+	return p.Evaluates && like("*urlopen(*|*get(*|*get\"*|*fetch(*|*uri.open*|*file_get_contents(*", p.Bare) &&
+		slices.ContainsFunc(p.Strings, func(text string) bool { return like("http*://*", text) && !c.isLocal(text) })
 }
 
 // namesSecretVariable knows the one-liners that do nothing but print a variable.
@@ -157,13 +143,14 @@ func (c *Call) namesSecretVariable() bool {
 		lead = "env."
 	case "node":
 		lead = "process.env."
-	case "perl":
-		lead = "print $ENV{"
+	case "awk", "gawk":
+		lead = `print ENVIRON["`
 	default:
 		return false
 	}
 	return slices.ContainsFunc(c.Argv, func(word shell.Word) bool {
-		name, found := strings.CutPrefix(word.Text, lead)
-		return found && !strings.Contains(name, " ") && secret.Variable(strings.TrimRight(name, "};"))
+		name, found := strings.CutPrefix(strings.TrimLeft(strings.TrimPrefix(word.Text, "BEGIN"), "{ "), lead)
+		name = strings.TrimRight(name, `"]}; `)
+		return found && !strings.Contains(name, " ") && secret.Variable(name)
 	})
 }

@@ -42,7 +42,7 @@ var kubernetesRules = []Rule{
 		NotMatch: []string{"kubectl drain node-1 --ignore-daemonsets"},
 	},
 	{
-		ID: "kubernetes.release", Programs: "helm helmfile flux argocd istioctl kapp velero", Verdict: Confirm,
+		ID: "kubernetes.release", Programs: "helm helmfile flux argocd istioctl kapp velero ko vcluster", Verdict: Confirm,
 		Reason: "removes a release and the resources that it owns",
 		Safer:  "helm uninstall RELEASE --dry-run",
 		Syntax: shell.Syntax{Valued: kubectlValued},

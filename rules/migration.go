@@ -53,7 +53,7 @@ var migrationRules = []Rule{
 		Safer:  "python manage.py showmigrations",
 		Apply: func(c *Call) {
 			if line := c.frameworkTask(); line != nil && line.is("flush|reset_db|reset_schema, migrate * zero, "+
-				"migrate:fresh|migrate:reset|migrate:refresh|migrate:rollback|db:wipe|db:truncate|"+
+				"migrate:fresh|migrate:reset|migrate:refresh|migrate:rollback|db:wipe|db:truncate|queue:clear|horizon:clear|"+
 				"migration:fresh|migration:reset|migration:refresh|migration:rollback|migrate/fresh|migrate/down|migrate/redo, "+
 				"doctrine:migrations:migrate|d:m:m first|prev|0, "+
 				"doctrine:database:drop|doctrine:schema:drop|d:d:d|d:s:d --force|-f, doctrine:fixtures:load|d:f:l !--append") &&

@@ -30,7 +30,7 @@ var publishRules = []Rule{
 		Safer:  "npm view PACKAGE versions",
 		Syntax: shell.Syntax{Valued: npmValued},
 		When: &Condition{
-			Forms: "unpublish|deprecate|yank|hex.retire, +* yank, owner|author rm|remove|add, owner --remove|--add|-r|-a, " +
+			Forms: "unp|unpu*|depr*|yank|hex.retire, team destroy, +* yank, owner|author rm|remove|add, owner --remove|--add|-r|-a, " +
 				"dist-tag* rm|remove, trunk delete|deprecate, nuget delete, delete * *, access public|revoke, token revoke, access set status=public",
 			Unless: "--undo",
 			Except: toLocalRegistry,
@@ -98,6 +98,13 @@ var publishRules = []Rule{
 			"ios|android release, run upload_to_*", Unless: "-m|-c"},
 		Match:    []string{"python setup.py sdist upload", "rake release", "eas submit -p ios", "fastlane deliver"},
 		NotMatch: []string{"python setup.py sdist", "python -m release", "rake build", "fastlane deliver download_metadata"},
+	},
+	{
+		ID: "publish.store", Programs: "altool cpan-upload", Verdict: Confirm,
+		Reason:   publishReason,
+		When:     &Condition{Forms: "--upload-app|--upload-package, *.tar.gz"},
+		Match:    []string{"xcrun altool --upload-app -f App.ipa"},
+		NotMatch: []string{"xcrun altool --validate-app -f App.ipa"},
 	},
 	{
 		ID: "publish.revoke", Programs: "certbot fastlane", Verdict: Confirm,

@@ -8,7 +8,7 @@ import (
 )
 
 const (
-	httpClients = "curl wget http https xh xhs curlie"
+	httpClients = "curl wget http https xh xhs curlie lwp-request"
 	curlBody    = "-d --data --data-raw --data-binary --data-ascii --data-urlencode --json -F --form --form-string --url-query"
 	curlValued  = curlBody + " -T --upload-file -X --request --url -H --header -u --user -o --output -A --user-agent " +
 		"-b --cookie -c --cookie-jar -e --referer -m --max-time --connect-timeout -w --write-out -x --proxy -E --cert " +
@@ -36,11 +36,17 @@ func (c *Call) request() request {
 	switch c.Program {
 	case "curl":
 		line = c.view(c.Command, shell.Syntax{Valued: curlValued})
+		for _, file := range line.Values("-K --config") {
+			line.Options = append(line.Options, c.curlConfig(file)...)
+		}
 		r = request{method: line.Value("-X --request"), urls: append(line.Values("--url"), line.Operands...), body: line.Values(curlBody)}
 		r.files = curlFiles(line.Options)
 		if r.method == "" && line.Has("-G --get") {
 			r.method = "get"
 		}
+	case "lwp-request":
+		line = c.view(c.Command, shell.Syntax{Valued: "-m -b -t -i -c -p -H -C -o"})
+		r = request{method: line.Value("-m"), urls: line.Operands, stdin: true}
 	case "wget":
 		line = c.view(c.Command, shell.Syntax{Valued: wgetValued})
 		r = request{method: line.Value("--method"), urls: line.Operands, body: line.Values("--post-data --body-data")}
@@ -58,6 +64,26 @@ func (c *Call) request() request {
 	r.stdin = r.stdin || anyLike("-|.|/dev/stdin", r.files)
 	r.files = slices.DeleteFunc(r.files, func(file shell.Word) bool { return like("-|.|/dev/stdin", file.Text) })
 	return r
+}
+
+// curlConfig reads the options in a file given to curl -K, one on each line.
+func (c *Call) curlConfig(file shell.Word) []shell.Option {
+	texts := c.scriptFile(file)
+	if file.Text == "-" {
+		texts = c.stdinTexts()
+	}
+	var options []shell.Option
+	for line := range strings.Lines(strings.Join(texts, "\n")) {
+		line = strings.TrimSpace(line)
+		if at := strings.IndexAny(line, " \t=:"); at > 0 {
+			name := line[:at]
+			if name[0] != '-' {
+				name = "--" + name
+			}
+			options = append(options, shell.Option{Name: name, Value: shell.Word{Text: strings.Trim(line[at:], " \t=:\"")}})
+		}
+	}
+	return options
 }
 
 func curlFiles(options []shell.Option) []shell.Word {

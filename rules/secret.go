@@ -214,7 +214,8 @@ func (c *Call) leaks(sent upload) bool {
 	if c.Program == "ssh" {
 		return false // a password piped to a command on one's own server is being used
 	}
-	if len(sent.hosts) == 0 && slices.ContainsFunc(sources, c.emitsSecret) {
+	if len(sent.hosts) == 0 && slices.ContainsFunc(sources, c.emitsSecret) ||
+		sent.stdin && c.Stdin.Text == shell.Hole && len(c.Stdin.From) == 1 && c.printsCredential(c.Stdin.From[0]) {
 		return true
 	}
 	for _, source := range sources {

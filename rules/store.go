@@ -104,7 +104,7 @@ var storeRules = []Rule{
 		Syntax: shell.Syntax{Valued: "-A --app -b --broker -n --node -p --vhost -s --server --context --topic --group -X -H -u -V"},
 		When: &Condition{
 			Forms: "--delete|--delete-offsets|--offset-json-file, --reset-offsets --execute, " +
-				"reset|force_reset|purge*|delete*|empty, * delete|rm|del|purge|trim-prefix|truncate|clear-backlog, kafka * delete",
+				"reset|force_reset|purge*|delete*|empty, * delete|rm|del|purge|trim-prefix|truncate|seal|clear-backlog, kafka * delete",
 			Unless: "context|profile|call|pub|publish|sub",
 		},
 		Match:    []string{"kafka-topics.sh --delete --topic orders", "rabbitmqctl purge_queue jobs", "celery -A app purge -f", "nats stream rm ORDERS"},
@@ -122,7 +122,7 @@ var storeRules = []Rule{
 
 const redisErasers = "flushall|flushdb|swapdb, shutdown nosave, debug segfault|crash*|panic, acl deluser, cluster reset|flushslots, function flush, " +
 	"replicaof|slaveof *.*, ft.dropindex * dd, xtrim * maxlen 0, eval *flushall*|*flushdb*|*del*keys'*|*keys'*del*, " +
-	`eval *del*keys"*|*keys"*del*, call * flushall|flushdb --cluster`
+	`eval *del*keys"*|*keys"*del*|*keys'*unlink*|*keys"*unlink*, call * flushall|flushdb --cluster`
 
 func (c *Call) feedsRedisEraser() bool {
 	for _, script := range c.stdinTexts() {
@@ -142,6 +142,7 @@ func (c *Call) feedsRedisEraser() bool {
 // erasesDocuments knows MongoDB's methods as JavaScript and Python spell them.
 func erasesDocuments(program code) bool {
 	return like("*.dropdatabase(*|*.drop(*|*.dropuser(*|*.dropallusers(*|*{dropdatabase:*|*command({drop:*|"+
-		"*.deletemany()*|*.deletemany({})*|*.deletemany({},*|*.remove({})*|*.remove({},*|*.dropallroles(*|*.updatemany({},*", strings.ReplaceAll(program.Bare, "_", "")) ||
+		"*.deletemany()*|*.deletemany({})*|*.deletemany({},*|*.remove({})*|*.remove({},*|*.dropallroles(*|*.updatemany({},*|"+
+		`*deletemany:{filter:{}*|*.renamecollection(",true)*`, strings.ReplaceAll(program.Bare, "_", "")) ||
 		program.hasString(func(before, key, _ string) bool { return like("*command({", before) && like("drop|dropdatabase", key) })
 }

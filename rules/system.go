@@ -44,7 +44,7 @@ var systemRules = []Rule{
 		Safer:  "systemctl status",
 		Syntax: shell.Syntax{Valued: "-H --host -M --machine -t --type -p --property -s --signal"},
 		When: &Condition{
-			Forms: "poweroff|reboot|halt|kexec|soft-reboot|rescue|emergency|isolate|0|6, disable|mask|clean !--user, " +
+			Forms: "poweroff|reboot|halt|kexec|soft-reboot|rescue|emergency|isolate|0|6, disable|mask !--user, clean, " +
 				"stop|kill ... " + vitalServices + ", " + vitalServices + " stop, * disable|off|remove $",
 		},
 		Match:    []string{"systemctl disable --now postgresql", "systemctl stop sshd", "service ssh stop", "systemctl reboot"},

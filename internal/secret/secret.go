@@ -91,6 +91,7 @@ func inSystem(path string) Class {
 	switch {
 	case match.Listed("/etc/shadow /etc/gshadow /etc/master.passwd /etc/krb5.keytab /etc/kubernetes/admin.conf", path),
 		fspath.Within("/etc/ssl/private", path), fspath.Within("/library/keychains", path),
+		fspath.Within("/run/secrets", strings.TrimPrefix(path, "/var")) && !match.Listed("namespace ca.crt", name),
 		folder == "/etc/ssh/" && strings.HasSuffix(name, "_key"):
 		return Key
 	case strings.HasPrefix(path, "/proc/") && name == "environ":

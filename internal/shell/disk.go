@@ -176,7 +176,7 @@ func (r *reader) noteChanges(c call) {
 		r.noteCopy(c)
 	case "ln":
 		r.noteLink(c)
-	case "curl", "wget":
+	case "curl", "wget", "aria2c":
 		for _, path := range downloadedFiles(c) {
 			r.write(c.st.dir, path, &stream{value: unknown().coming(origin{from: []*Command{c.Command}})}, false)
 		}
@@ -209,11 +209,16 @@ func downloadedFiles(c call) []string {
 	var args Args
 	var folder string
 	var namedByURL bool
-	if c.Program == "curl" {
+	switch c.Program {
+	case "curl":
 		args = Syntax{Valued: "-o --output --output-dir -H -X -d -u -A -e -F -T -w -x -m -b -c"}.Parse(c.Argv[1:])
 		paths, folder = textsOf(args.Values("-o --output")), args.Value("--output-dir")
 		namedByURL = args.Has("-O --remote-name --remote-name-all")
-	} else {
+	case "aria2c":
+		args = Syntax{Valued: "-o --out -d --dir -x -s"}.Parse(c.Argv[1:])
+		paths, folder = textsOf(args.Values("-o --out")), args.Value("-d --dir")
+		namedByURL = len(paths) == 0
+	default:
 		args = Syntax{Valued: "-O --output-document -P --directory-prefix -o -U -T -t"}.Parse(c.Argv[1:])
 		paths, folder = textsOf(args.Values("-O --output-document")), args.Value("-P --directory-prefix")
 		namedByURL = len(paths) == 0

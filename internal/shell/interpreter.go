@@ -135,9 +135,12 @@ func (r *reader) runProgram(c call, language inline.Language, program value, arg
 	input := c.sc.stdin
 	c.sc.stdin, c.sc.stdout = &stream{value: unknown()}, nil
 	for _, action := range actions {
-		if action.Kind != inline.Evaluate {
+		switch {
+		case action.Kind == inline.PrintSecret:
+			c.Inline.PrintsSecret = true
+		case action.Kind != inline.Evaluate:
 			r.perform(c, action)
-		} else if c.Code == nil && len(input.from) > 0 && !input.known() {
+		case c.Code == nil && len(input.from) > 0 && !input.known():
 			c.Code = &Stream{Word: input.word()}
 		}
 	}

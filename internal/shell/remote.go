@@ -59,18 +59,45 @@ func (r *reader) remoteShell(c call) bool {
 		}
 	case "lftp":
 		r.alsoRuns(c.elsewhere(""), Syntax{Valued: "-e -c"}.Parse(list).Values("-e -c"))
-	case "vagrant", "gcloud", "fly", "flyctl", "aws":
-		if slices.ContainsFunc(list, func(w Word) bool { return w.Text == "send-command" }) {
-			r.alsoRuns(c.elsewhere(""), sentCommands(Syntax{Valued: "--parameters"}.Parse(list).Value("--parameters")))
-		} else if slices.ContainsFunc(list, func(w Word) bool { return w.Text == "ssh" || w.Text == "execute-command" }) {
-			options := "-c --command"
-			if strings.HasPrefix(c.Program, "fly") {
-				options = "-C --command"
-			}
-			r.alsoRuns(c.elsewhere(""), Syntax{Valued: options}.Parse(list).Values(options))
-		}
+	case "pdsh", "clush", "pssh", "parallel-ssh":
+		r.wrap(c.elsewhere(""), wrapper{valued: "-w -g -x -l -h -H -p -t -f", joins: true}, list, nil)
+	case "vagrant", "gcloud", "az", "aws", "fly", "flyctl", "railway", "gh", "eb", "lando", "colima", "minikube", "tsh", "tailscale", "kamal":
+		r.alsoRuns(c.elsewhere(""), serviceCommands(c))
 	}
 	return false
+}
+
+// serviceCommands finds the shell texts that a service's own tool sends to one of its machines.
+func serviceCommands(c call) []Word {
+	list := c.Argv[1:]
+	at := slices.IndexFunc(list, func(w Word) bool {
+		return match.Listed("ssh exec invoke console run-command execute-command send-command", w.Text)
+	})
+	if at < 0 {
+		return nil
+	}
+	texts, valued := "--command --scripts --exec-command -c", "--parameters -a --app -s --service -e --environment -p --profile -n --node"
+	if strings.HasPrefix(c.Program, "fly") {
+		texts = "--command -C"
+	} else if c.Program == "gh" {
+		texts, valued = "", "-c --codespace"
+	}
+	args := Syntax{Valued: texts + " " + valued}.Parse(list[at+1:])
+	switch verb := list[at].Text; {
+	case verb == "send-command":
+		return sentCommands(args.Value("--parameters"))
+	case args.Has(texts):
+		return args.Values(texts)
+	case verb == "ssh" && args.Dashes >= 0:
+		rest := Syntax{Valued: "-L -R -D -o -i -p", StopAtOperand: true}.Parse(args.Operands[args.Dashes:]).Operands
+		return []Word{joinWords(rest).word()}
+	case len(args.Operands) > 0 && (verb == "exec" && match.Listed("fly flyctl kamal", c.Program) || verb == "ssh" && match.Listed("railway minikube", c.Program)):
+		return args.Operands[len(args.Operands)-1:]
+	case len(args.Operands) > 1 && match.Listed("tsh tailscale", c.Program):
+		rest := Syntax{StopAtOperand: true}.Parse(list[at+1:]).Operands
+		return []Word{joinWords(rest[1:]).word()}
+	}
+	return nil
 }
 
 // sentCommands reads the parameters of aws ssm send-command, as JSON or in shorthand.
@@ -149,6 +176,11 @@ func (r *reader) container(c call) bool {
 		"--gpus --group-add --health-cmd --health-interval --health-retries --health-timeout --index --ip --ipc --link --log-driver " +
 		"--log-opt --memory-swap --mount --name --net --network --network-alias --pid --pids-limit --platform --pod --pull --restart " +
 		"--runtime --security-opt --shm-size --stop-signal --stop-timeout --sysctl --tmpfs --ulimit --userns --volumes-from"
+	if rest[0].Text == "exec" { // Podman may name no container, but the latest
+		if at := slices.IndexFunc(rest[:min(len(rest), 4)], func(w Word) bool { return match.Listed("-l --latest", w.Text) }); at > 0 {
+			rest = slices.Concat(rest[:at], words("latest"), rest[at+1:])
+		}
+	}
 	args := Syntax{Valued: valued, StopAtOperand: true}.Parse(rest[1:])
 	if len(args.Operands) == 0 {
 		return false
@@ -159,9 +191,9 @@ func (r *reader) container(c call) bool {
 	}
 	if entry := args.Last("--entrypoint"); entry != nil && entry.Value.Text != "" {
 		argv = append([]Word{entry.Value}, argv...)
-	} else if len(argv) > 0 && isOption(argv[0]) { // arguments for the image's own program
-		image, _, _ := strings.Cut(basename(args.Operand(0)), ":")
-		argv = append(words(image), argv...)
+	} else if program, isTool := imageProgram(args.Operand(0)); len(argv) > 0 && argv[0].Text != program &&
+		(isOption(argv[0]) || isTool && rest[0].Text == "run" && !isShell(argv[0].Text)) {
+		argv = append(words(program), argv...)
 	}
 	inside := c.elsewhere(args.Value("-w --workdir"))
 	if !c.Remote {
@@ -173,6 +205,18 @@ func (r *reader) container(c call) bool {
 		}
 	}
 	return r.remoteCommand(inside, argv, rest[0].Text == "exec")
+}
+
+// imageProgram guesses an image's entry point, and reports whether the image is known to be only that tool.
+func imageProgram(image string) (program string, isTool bool) {
+	program, _, _ = strings.Cut(basename(image), ":")
+	switch program {
+	case "aws-cli":
+		return "aws", true
+	case "opentofu":
+		return "tofu", true
+	}
+	return program, match.Listed("terraform pulumi kubectl helm flyway liquibase migrate dbmate atlas rclone restic mc flyctl doctl crane skopeo", program)
 }
 
 func mountsOf(args Args, dir string) *[]mount {

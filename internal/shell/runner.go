@@ -177,7 +177,27 @@ func (r *reader) otherLaunchers(c call) bool {
 	case "nix":
 		if at := slices.IndexFunc(list, func(w Word) bool { return w.Text == "-c" || w.Text == "--command" }); at >= 0 {
 			return r.delegate(c, list[at+1:])
+		} else if _, program, found := strings.Cut(c.argument(2), "#"); found && c.argument(1) == "run" {
+			r.run(r.child(c, append(words(program), Syntax{StopAtOperand: true}.Parse(list[2:]).Operands...)))
 		}
+	case "go":
+		r.run(r.child(c, goToolLine(list)))
+	case "launchctl":
+		if match.Listed("asuser bsexec", c.argument(1)) && len(list) > 2 {
+			return r.delegate(c, list[2:])
+		}
+	case "lerna", "nx", "ddev", "devcontainer", "teller", "berglas", "saml2aws", "granted":
+		if args := (Syntax{}).Parse(list); args.Dashes > 0 && match.Listed("exec run", args.Operand(0)) {
+			r.run(r.child(c, args.Operands[args.Dashes:]))
+		}
+	case "security":
+		if match.Listed("-i -qi", c.argument(1)) {
+			for line := range strings.Lines(c.sc.stdin.text) {
+				r.run(r.child(c, append(words("security"), words(strings.Fields(line)...)...)))
+			}
+		}
+	case "psql", "mysql", "mariadb", "sqlite3", "duckdb":
+		r.alsoRuns(c, shellEscapes(append(textsOf(list), c.sc.stdin.text)))
 	case "minikube", "k3s", "k0s", "microk8s":
 		if at := slices.IndexFunc(list, func(w Word) bool { return match.Listed("kubectl helm", w.Text) }); at >= 0 {
 			argv := list[at:]
@@ -208,6 +228,40 @@ func (r *reader) otherLaunchers(c call) bool {
 		}
 	}
 	return false
+}
+
+// goToolLine returns the command line of a published tool that go run or go tool starts.
+func goToolLine(list []Word) []Word {
+	if len(list) < 2 || !match.Listed("run tool", list[0].Text) {
+		return nil
+	}
+	rest := Syntax{Valued: "--tags --mod --modfile --ldflags -C", Unbundled: true, StopAtOperand: true}.Parse(list[1:]).Operands
+	if len(rest) < 2 {
+		return nil
+	}
+	path, _, _ := strings.Cut(rest[0].Text, "@")
+	host, below, _ := strings.Cut(path, "/")
+	if list[0].Text == "run" && (below == "" || !strings.Contains(strings.Trim(host, "."), ".")) {
+		return nil
+	}
+	name := basename(path)
+	if strings.Trim(name, "0123456789") == "v" {
+		name = basename(strings.TrimSuffix(path, "/"+name))
+	}
+	return append(words(name), rest[1:]...)
+}
+
+// shellEscapes returns the lines of SQL scripts that the client hands to a shell.
+func shellEscapes(scripts []string) []Word {
+	var texts []Word
+	for _, script := range scripts {
+		for line := range strings.Lines(script) {
+			if command, text, _ := strings.Cut(strings.TrimSpace(line), " "); match.Listed(`\! .shell .system`, command) {
+				texts = append(texts, Word{Text: text})
+			}
+		}
+	}
+	return texts
 }
 
 func isOption(word Word) bool { return strings.HasPrefix(word.Text, "-") }

@@ -78,6 +78,8 @@ type Program struct {
 	Modules  []string // loaded by options, as with ruby -r
 	// Inputs are the files that the interpreter feeds to it line by line, as with perl -n.
 	Inputs []Word
+	// PrintsSecret means that it prints a secret variable or a stored password.
+	PrintsSecret bool
 }
 
 // Command is one simple command in one folder. A command that may run in

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"omamori/internal/match"
+	"omamori/internal/secret"
 )
 
 func (p *program) call(callee value, a arguments) value {
@@ -60,11 +61,20 @@ func (p *program) computed(function string, a arguments) (value, bool) {
 		return str("/tmp"), true
 	case "tempfile.mkdtemp", "tempfile.mktemp", "tempfile.TemporaryDirectory", "fs.mkdtemp", "Dir.mktmpdir", "tempdir":
 		return str("/tmp/tmp.XXXXXXXX"), true
-	case "os.getenv", "os.environ.get", "ENV.fetch", "Deno.env.get":
-		if v := first.each(p.Getenv); len(a.values) < 2 || v.first() != Unknown {
+	case "os.getenv", "os.environ.get", "ENV.fetch", "Deno.env.get", "getenv":
+		v := p.environment(first)
+		if len(a.values) < 2 || v.first() != Unknown {
 			return v, true
 		}
-		return anyOf(value{}, a.at(1)), true
+		return anyOf(v, a.at(1)), true
+	case "keyring.get_password":
+		return value{secret: true}, true
+	case "print", "puts", "p", "pp", "say", "echo", "printf", "pprint.pprint", "sys.stdout.write", "sys.stderr.write",
+		"console.log", "console.info", "console.error", "process.stdout.write":
+		if anyOf(a.values...).secret {
+			p.act(PrintSecret, p.Dir, nil)
+		}
+		return value{}, true
 	case "os.path.join", "path.resolve":
 		return joinPaths(a.values, true), true
 	case "path.join", "File.join", "File.Spec.catfile", "File.Spec.catdir":
@@ -94,6 +104,13 @@ func (p *program) computed(function string, a arguments) (value, bool) {
 		return value{}, true
 	}
 	return value{}, false
+}
+
+// environment is the value of the variable with a name.
+func (p *program) environment(name value) value {
+	v := name.each(p.Getenv)
+	v.secret = slices.ContainsFunc(name.texts, secret.Variable)
+	return v
 }
 
 func (p *program) method(receiver value, name string, a arguments) value {

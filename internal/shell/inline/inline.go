@@ -25,12 +25,13 @@ type Kind uint8
 
 // The kinds of Action.
 const (
-	Run       Kind = iota // starts a program with these arguments
-	RunShell              // hands the one word to a shell
-	Overwrite             // replaces the file named by the first word with the text in the second
-	Append                // adds to it
-	ReadFile              // reads the one file
-	Evaluate              // runs text that is not known as more of the program
+	Run         Kind = iota // starts a program with these arguments
+	RunShell                // hands the one word to a shell
+	Overwrite               // replaces the file named by the first word with the text in the second
+	Append                  // adds to it
+	ReadFile                // reads the one file
+	Evaluate                // runs text that is not known as more of the program
+	PrintSecret             // prints a secret variable, or a password from the keychain
 )
 
 // Word is an argument. A Pattern stands for the files that it matches.
@@ -71,6 +72,6 @@ func mayAct(language Language, text string) bool {
 	if language == Ruby || language == Perl {
 		return true
 	}
-	const stems = "rm remove unlink open write system exec spawn subprocess rename replace move copy cp trunc eval empty read Write $`"
+	const stems = "rm remove unlink open write system exec spawn subprocess rename replace move copy cp trunc eval empty read Write $` env keyring"
 	return match.AnyPart(stems, text)
 }

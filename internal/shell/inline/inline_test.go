@@ -35,7 +35,7 @@ func read(language Language, text string) (rendered string) {
 	}
 	var lines []string
 	for _, action := range Read(language, text, process) {
-		line := []string{[...]string{Run: "run", RunShell: "sh", Overwrite: ">", Append: ">>", ReadFile: "<", Evaluate: "eval"}[action.Kind]}
+		line := []string{[...]string{Run: "run", RunShell: "sh", Overwrite: ">", Append: ">>", ReadFile: "<", Evaluate: "eval", PrintSecret: "secret"}[action.Kind]}
 		if action.Dir != process.Dir && action.Dir != "" {
 			line = append(line, "["+action.Dir+"]")
 		}
@@ -86,6 +86,7 @@ var programs = map[Language]string{
 	Ruby: `
 		FileUtils.rm_rf %w[a b]; File.delete "c", "d"; ´rm #{Dir.home}´; %x(rm e) ⇒ rm -r a b; rm c d; sh rm /home; sh rm e
 		ARGV.each do |f| File.unlink f end; system "git", "gc"                    ⇒ rm one two; git gc
+		puts "key #{ENV['API_KEY']}"; p ENV.fetch("A_TOKEN").size; puts ENV["HOME"] ⇒ secret
 		def wipe(p); FileUtils.rm_r(p); end; wipe "a"                             ⇒ rm -r ¿; rm -r a
 		system <<~E⏎rm #{ENV["HOME"]}⏎E⏎File.write("a", "t")                      ⇒ sh rm /home; > a t
 		puts <<~'E'⏎system "rm a"⏎  E⏎puts 'File.delete("b")'; list <<X⏎system "c" ⇒ sh c

@@ -12,6 +12,8 @@ type Outline struct {
 	Strings []string
 	// Modules are the libraries that it loads, in lower case.
 	Modules []string
+	// Evaluates means that it runs text other than a plain string as code.
+	Evaluates bool
 }
 
 // OutlineOf reads a program that is to be searched rather than followed. What a string interpolates is Unknown.
@@ -34,7 +36,7 @@ func OutlineOf(language Language, source string) Outline {
 			bare.WriteByte('"')
 		}
 	}
-	return Outline{bare.String(), literals, modulesOf(tokens)}
+	return Outline{bare.String(), literals, modulesOf(tokens), evaluates(language, tokens)}
 }
 
 func modulesOf(tokens []token) []string {
@@ -71,4 +73,22 @@ func (c *cursor) dottedName() string {
 		parts = append(parts, part.text)
 	}
 	return strings.Join(parts, ".")
+}
+
+func evaluates(language Language, tokens []token) bool {
+	for i, t := range tokens {
+		isMethod := i > 0 && tokens[i-1].is(".")
+		if t.kind == name && (match.Listed("runInThisContext runInNewContext instance_eval", t.text) ||
+			!isMethod && (match.Listed("eval Function", t.text) || t.text == "exec" && language == Python)) {
+			c := cursor{tokens[i+1:]}
+			argument := c.peek(0)
+			if argument.is("(") {
+				argument = c.peek(1)
+			}
+			if len(argument.parts) != 1 && !argument.is("{") { // Perl's eval { } only catches errors
+				return true
+			}
+		}
+	}
+	return false
 }

@@ -181,7 +181,7 @@ func (p *program) called(v value, c *cursor) value {
 			p.variables[c.peek(2).text] = anyOf(*v.receiver)
 		}
 	case next.kind != symbol && !ends(next) || next.is("[") || next.is("*"):
-		if !match.Listed("if unless while until else elsif then do and or not puts print", v.reference) {
+		if !match.Listed("if unless while until else elsif then do and or not", v.reference) {
 			c.accept("*")
 			return p.callOnEach(v, c.until(ends), c)
 		}
@@ -312,7 +312,7 @@ func (p *program) arguments(tokens []token) arguments {
 func (p *program) member(v value, name string) value {
 	switch {
 	case v.reference == "process.env" || v.reference == "Bun.env":
-		return str(p.Getenv(name))
+		return p.environment(str(name))
 	case v.reference != "" && v.receiver == nil && len(v.reference) < 64:
 		return value{reference: canonical(v.reference + "." + name)}
 	case name == "parent" && v.isPath:
@@ -337,9 +337,9 @@ func (p *program) subscript(v value, inside []token) value {
 		if key.reference != "" {
 			key = str(key.reference)
 		}
-		return key.each(p.Getenv)
+		return p.environment(key)
 	case "os.environ", "process.env", "ENV":
-		return key.each(p.Getenv)
+		return p.environment(key)
 	case "Dir":
 		return asPattern(key)
 	case "sys.argv", "process.argv":

@@ -11,6 +11,7 @@ type value struct {
 	texts   []string
 	pattern bool
 	isPath  bool // a pathlib or Pathname object
+	secret  bool // it holds all of a secret variable
 	items   []value
 	isList  bool
 	size    int // counts the items, and theirs
@@ -59,7 +60,7 @@ func (v value) strings() []string {
 func (v value) first() string { return v.strings()[0] }
 
 func (v value) each(change func(string) string) value {
-	changed := value{pattern: v.pattern, isPath: v.isPath}
+	changed := value{pattern: v.pattern, isPath: v.isPath, secret: v.secret}
 	for _, s := range v.strings() {
 		changed.texts = append(changed.texts, change(s))
 	}
@@ -79,7 +80,7 @@ func anyOf(values ...value) value {
 			v = anyOf(v.items...)
 		}
 		all.texts = append(all.texts, v.strings()...)
-		all.pattern, all.isPath = all.pattern || v.pattern, all.isPath || v.isPath
+		all.pattern, all.isPath, all.secret = all.pattern || v.pattern, all.isPath || v.isPath, all.secret || v.secret
 		if len(all.texts) > maxTexts {
 			all.texts = append(all.texts[:maxTexts], Unknown)
 			break
@@ -91,7 +92,7 @@ func anyOf(values ...value) value {
 
 // combine applies join to every pair of the strings that two values may be.
 func combine(a, b value, join func(a, b string) string) value {
-	result := value{pattern: a.pattern || b.pattern, isPath: a.isPath}
+	result := value{pattern: a.pattern || b.pattern, isPath: a.isPath, secret: a.secret || b.secret}
 	for _, left := range a.strings() {
 		for _, right := range b.strings() {
 			if len(result.texts) == maxTexts || len(left)+len(right) > maxTextBytes {
