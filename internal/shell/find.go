@@ -22,6 +22,7 @@ type search struct {
 	extendedRegexp     bool
 	depthFirst         bool
 	writesFiles        bool
+	selective          bool // a test may pass over some regular file
 	walked, inexact    bool
 	rest               []Word // of the expression, while it is parsed
 }
@@ -45,12 +46,39 @@ func (r *reader) find(c call) bool {
 			s.walk()
 		}
 		s.perform(action)
+		if action.name == "-delete" && !s.selective && s.maxDepth < 0 && s.minDepth <= 1 {
+			s.emptyStarts()
+		}
 	}
 	c.Transparent = !prints && !s.writesFiles && len(s.actions) > 0
 	if prints {
 		r.print(c, stream{value: unknown(), later: s.output})
 	}
 	return true
+}
+
+// emptyStarts says that nothing of worth is left in the starting folders, which no list of their files shows.
+func (s *search) emptyStarts() {
+	for _, start := range s.starts {
+		folder := absolute(s.c.st.dir, start.Text)
+		if s.c.Remote || !isKnown(folder) || !s.followStarts && !s.followAll && isLink(folder, start.Text) {
+			continue
+		}
+		entries, _ := s.r.readDir(folder, MaxEntries)
+		argv := words("rm", "-r", "--")
+		for _, entry := range entries {
+			argv = append(argv, Word{Text: folder + "/" + entry.Name()})
+		}
+		if slices.ContainsFunc(entries, os.DirEntry.IsDir) {
+			s.r.run(s.r.child(s.c, argv))
+		}
+	}
+}
+
+// isLink reports whether a folder, as it was spelled, names a symbolic link and not its target.
+func isLink(folder, spelled string) bool {
+	info, err := os.Lstat(folder)
+	return err == nil && info.Mode()&os.ModeSymlink != 0 && !strings.HasSuffix(spelled, "/")
 }
 
 func (s *search) output(thorough bool) stream {

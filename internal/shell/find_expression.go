@@ -85,6 +85,7 @@ func (s *search) parseOr() *test {
 		if or.operands = append(or.operands, and); !s.at("-o -or") {
 			return or
 		}
+		s.selective = true
 		s.take()
 	}
 }
@@ -95,11 +96,13 @@ func (s *search) parsePrimary() *test {
 	t := &test{name: s.take()}
 	switch t.name {
 	case "!", "-not":
+		s.selective = true
 		return &test{name: "!", operands: []*test{s.parsePrimary()}}
 	case "(":
 		t = s.parseOr()
 		s.take()
 	case "-exec", "-execdir", "-ok", "-okdir":
+		s.selective = true
 		s.parseCommand(t)
 	case "-delete":
 		t.argv, t.batched, s.depthFirst = words("rm", "-d", "--", "{}"), true, true
@@ -128,7 +131,7 @@ func (s *search) parsePrimary() *test {
 		s.extendedRegexp, t.name = match.Listed("posix-extended posix-egrep egrep posix-awk", s.take()), "-true"
 	case "-depth", "-d":
 		if len(s.rest) > 0 && strings.Trim(s.rest[0].Text, "+-0123456789") == "" { // BSD's test of depth
-			t.argument = s.take()
+			t.argument, s.selective = s.take(), true
 		} else {
 			s.depthFirst, t.name = true, "-true"
 		}
@@ -141,6 +144,7 @@ func (s *search) parsePrimary() *test {
 		if strings.HasPrefix(t.name, "-") && !match.Listed(bare, t.name) && !s.at("-delete -exec -execdir") {
 			t.argument = s.take()
 		}
+		s.selective = s.selective || t.name != "-type" || t.argument != "f"
 	}
 	return t
 }

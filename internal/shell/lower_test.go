@@ -70,7 +70,7 @@ func TestRemoteShells(t *testing.T) {
 func TestFindAndXargs(t *testing.T) {
 	t.Parallel()
 	newWorld(t, "list=a.txt\n").check(t, Bash, "rm grep mv", `
-		find src -delete                       ⇒ rm -d -- src src/lib src/main.go src/lib/util.go
+		find src -delete                       ⇒ rm -d -- src src/lib src/main.go src/lib/util.go; rm -r -- ~/app/src/lib ~/app/src/main.go
 		find . -name '*.go' -delete            ⇒ rm -d -- ./src/main.go ./src/lib/util.go
 		find . -delete -name x -maxdepth 0     ⇒ rm -d -- .
 		find . -path ./src -prune -o \( -iname '*.GO' -o -name 'a.*' \) -exec rm {} + ⇒ rm ./a.txt
