@@ -67,11 +67,12 @@ func (s Syntax) Parse(words []Word) Args {
 		case text[1] == '-' || s.Unbundled:
 			name, value, attached := strings.Cut(text, "=")
 			option := Option{Name: s.spell(name)}
-			if attached {
+			switch {
+			case attached:
 				option.Value = word.WithText(value)
-			} else if match.Listed(s.Valued, option.Name) {
+			case match.Listed(s.Valued, option.Name):
 				option.Value = next()
-			} else {
+			default:
 				bareOption = i
 			}
 			args.Options = append(args.Options, option)
