@@ -52,11 +52,7 @@ func namedOutput(c *Call) {
 	case "mysqldump":
 		c.overwrites(shell.Syntax{Valued: "-r --result-file -u -h", Attached: "-p"}.Parse(c.Argv[1:]).Values("-r --result-file")...)
 	case "git":
-		if g := readGit(c.Command); g.is("archive diff log show") {
-			for _, file := range g.args("-o --output -S -G", "").Values("-o --output") {
-				c.overwrites(under(g.start, file))
-			}
-		}
+		gitOutput(c)
 	case "curl":
 		c.overwrites(c.parse("-o --output -H -d -X -u -A -F -T -b -c -e -w -m -x -K -D -E -r").Values("-o --output")...)
 	case "wget":
@@ -74,6 +70,18 @@ func namedOutput(c *Call) {
 	default:
 		c.Does(Create, c.parse("-m --mode -t -d --date -r --reference -A").Operands...)
 		c.Explained()
+	}
+}
+
+func gitOutput(c *Call) {
+	g, options := readGit(c.Command), "--output"
+	if g.is("archive") {
+		options += " -o"
+	} else if !g.is("diff log show") {
+		return
+	}
+	for _, file := range g.args(options+" -S -G", "").Values(options) {
+		c.overwrites(under(g.start, file))
 	}
 }
 
