@@ -92,10 +92,10 @@ var infraRules = []Rule{
 		Reason: "tears down a deployed stack or cluster and the data in it",
 		Safer:  "cdk diff",
 		Syntax: shell.Syntax{Valued: "-a --app -c --context --profile --region -r --stage -s --config --config-env " +
-			"--stack-name --name --state -e --environment -n --nodes -C --cwd"},
+			"--action --stack-name --name --state -e --environment -n --nodes -C --cwd"},
 		When: &Condition{
-			Forms:  "destroy|delete|remove|down|terminate|undeploy|reset, env|sandbox|app|svc|job|pipeline|accessory delete|remove",
-			Unless: "--preview",
+			Forms:  "destroy|delete|remove|down|terminate|undeploy|reset, env|sandbox|app|svc|job|pipeline|accessory delete|remove, gc",
+			Unless: "--preview, gc --action=print|--action=tag",
 			Except: func(c *Call) bool { return c.Program == "kops" && !c.given("--yes|-y") }, // it only previews
 		},
 		Match:    []string{"cdk --profile prod destroy --all", "sam delete --no-prompts", "sls remove -s prod", "eksctl delete cluster --name a"},

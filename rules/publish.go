@@ -67,6 +67,7 @@ var publishRules = []Rule{
 			Forms: "... deploy|deploy:deploy*|release:perform|publish|*:publish|+publish|*publishsigned|*publishplugins|" +
 				"*publish*repository|*publish*central|*publishtosonatype|*releasesonatype*|closeandrelease*|sonatype*release",
 			Unless: "-m|-D=dryrun*|-D=maven.deploy.skip*",
+			Except: onlyNamesModule,
 		},
 		Match:    []string{"mvn clean deploy -DskipTests", "./gradlew :lib:publish"},
 		NotMatch: []string{"mvn install", "./gradlew build -x publish"},
@@ -118,4 +119,15 @@ var publishRules = []Rule{
 
 func toLocalRegistry(c *Call) bool {
 	return c.isLocal(c.Value("--registry --repository-url --publish-url --index --host -s --source"))
+}
+
+// onlyNamesModule reports whether the goal that seemed to publish is the value of one of Maven's two-letter options.
+func onlyNamesModule(c *Call) bool {
+	var words []shell.Word
+	for i, word := range c.Argv[1:] {
+		if !like("-pl|-rf|--resume-from", c.Argv[i].Text) {
+			words = append(words, word)
+		}
+	}
+	return !(&Call{Args: c.rule.Syntax.Parse(words)}).is(c.rule.When.Forms)
 }

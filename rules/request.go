@@ -55,7 +55,7 @@ func (c *Call) request() request {
 		line = c.view(c.Command, shell.Syntax{Valued: httpieValued})
 		r = httpieRequest(line)
 	}
-	if line.rehearses() || line.Has("--offline") {
+	if line.rehearses() || line.Has("--offline --curl --curl-long") {
 		return request{}
 	}
 	if r.method = strings.ToLower(r.method); anyLike("*x-http-method*:*delete", c.Argv) {

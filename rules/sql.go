@@ -194,8 +194,10 @@ func (s sqlClient) scripts(c *Call) []string {
 	return append(scripts, strings.Join(session, "\n;"))
 }
 
+// dumpsWithDrops knows the programs that print SQL which drops or empties tables: dumps, and migrations run backwards.
 func dumpsWithDrops(command *shell.Command) bool {
-	return like("pg_dump*", command.Program) && anyLike("-c|--clean", command.Argv) || anyLike("sqlflush", command.Argv) ||
+	return like("pg_dump*|pg_restore", command.Program) && anyLike("-c|--clean", command.Argv) ||
+		anyLike("sqlflush|downgrade|--backwards|--to-empty|*schema:drop|schema:fresh|rollback*sql", command.Argv) && !readOnly(command) ||
 		like("mysqldump|mariadb-dump", command.Program) && !anyLike("--skip-add-drop-table|--no-create-info", command.Argv)
 }
 
