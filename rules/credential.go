@@ -34,7 +34,11 @@ func (c *Call) printsCredential(command *shell.Command) bool {
 // getsSecretSetting knows the command lines like `env get API_TOKEN`.
 func (c *Call) getsSecretSetting() bool {
 	at := slices.IndexFunc(c.Operands, func(word shell.Word) bool { return like("get|*:get", word.Text) })
-	if at < 0 || !like("env:get|config:get|var*:get", c.Operand(at)) && c.Program != "dotenvx" && (at == 0 || !like("env|config|var|variable*", c.Operand(at-1))) {
+	if at < 0 {
+		return false
+	}
+	afterNoun := at > 0 && like("env|config|var|variable*", c.Operand(at-1))
+	if !afterNoun && !like("env:get|config:get|var*:get", c.Operand(at)) && c.Program != "dotenvx" {
 		return false
 	}
 	return slices.ContainsFunc(c.operandsFrom(at+1), func(name shell.Word) bool {

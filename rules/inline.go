@@ -7,6 +7,7 @@ import (
 	"omamori/internal/match"
 	"omamori/internal/secret"
 	"omamori/internal/shell"
+	"omamori/internal/shell/inline"
 	"omamori/internal/sqlscan"
 )
 
@@ -97,10 +98,17 @@ func (c *Call) destroysThroughKit(p code, bare string) bool {
 	if emulated || !p.uses(serviceKits) || p.uses("moto") {
 		return false
 	}
-	for call := range strings.SplitSeq(bare, ".") {
-		call, _, _ = strings.Cut(strings.TrimPrefix(call, "begin"), "(")
-		if like("delete*|del|terminate*|purge*|destroy*|drop*|*delete|removebucket|removeobject*|schedulekeydeletion", call) &&
-			!like("deletemessage*|deleteitem|deletetags|deleted*at|deleted|deletion*|*marker*|dropna|dropduplicates", call) {
+	const (
+		destroying = "delete*|del|terminate*|purge*|destroy*|dropcollection|dropdatabase|*delete|removebucket|removeobject*|schedulekeydeletion"
+		routine    = "deletemessage*|deleteitem|deletetags"
+		// These have a delete of their own, which is a route or works in memory.
+		bystanders = "app|router|map|set|seen|cache|params|searchparams|headers|np|numpy"
+	)
+	members := strings.Split(bare, ".")
+	for i, member := range members[1:] {
+		name, _, called := strings.Cut(strings.TrimPrefix(member, "begin"), "(")
+		receiver := members[i][strings.LastIndexAny(members[i], ";(){}[],=:>")+1:]
+		if (called || c.Inline.Language == inline.Ruby) && like(destroying, name) && !like(routine, name) && !like(bystanders, receiver) {
 			return true
 		}
 	}
@@ -108,7 +116,10 @@ func (c *Call) destroysThroughKit(p code, bare string) bool {
 }
 
 func destroysThroughDriver(p code, bare string) bool {
-	if !p.uses(sqlDrivers) || slices.ContainsFunc(p.Strings, func(text string) bool { return like("sqlite*|dbi:sqlite*|:memory:", text) }) {
+	disposable := func(text string) bool {
+		return like("sqlite|sqlite3|sqlite*:*|dbi:sqlite:*|:memory:", text) || strings.Contains(text, "://") && isTestDatabase(text)
+	}
+	if !p.uses(sqlDrivers) || slices.ContainsFunc(p.Strings, disposable) {
 		return false
 	}
 	return like("*.dropall(*|*.deletemany()*|*.deletemany({})*|*.droptable*|*.dropschema(*|*.truncate(*|*.sync({force:true*", bare) ||
