@@ -84,12 +84,7 @@ func (c *Call) discards(g gitLine, kind Kind, paths ...shell.Word) {
 
 // gitDir is the git folder that the line or its environment names, which need not be that of its work tree.
 func (c *Call) gitDir(g gitLine) shell.Word {
-	named := shell.Word{Text: c.Env.Get("GIT_DIR")}
-	for _, set := range c.Assignments {
-		if set.Name == "GIT_DIR" {
-			named = set.Value
-		}
-	}
+	named := shell.Word{Text: c.setting("GIT_DIR")}
 	if option := g.global.Last("--git-dir"); option != nil {
 		named = option.Value
 	}
@@ -99,10 +94,10 @@ func (c *Call) gitDir(g gitLine) shell.Word {
 	return under(g.start, named)
 }
 
-// repository is the one that holds the line's folder, or nil if that is unknown or another is named.
+// repository is the one that holds the line's folder, or nil if that is unknown.
 func (c *Call) repository(g gitLine) *gitrepo.Repo {
 	dir := c.localPath(g.start)
-	if dir == "" || c.gitDir(g).Text != "" {
+	if dir == "" {
 		return nil
 	}
 	return gitrepo.Find(c.Env, fspath.Resolve("/", dir))

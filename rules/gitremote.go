@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"omamori/internal/gitrepo"
 	"omamori/internal/match"
 	"omamori/internal/shell"
 )
@@ -64,14 +65,13 @@ func (c *Call) matchPush(harms func(gitLine, shell.Args) bool) {
 	args := g.args("-o --push-option --repo --receive-pack --exec",
 		"--force --force-with-lease --force-if-includes --follow-tags --mirror --delete --dry-run --prune --progress")
 	if !isDryRun(args) && !args.Has("-h --help") && harms(g, args) {
-		c.harmsRepositories(g, c.pushURLs(g, args))
+		c.harmsRepositories(g, func(repo *gitrepo.Repo) []string { return pushURLs(repo, args) })
 	}
 }
 
 // pushURLs lists where a push may go. It errs towards too many, and is empty if it cannot tell.
-func (c *Call) pushURLs(g gitLine, args shell.Args) []string {
-	repo := c.repository(g)
-	if repo == nil || args.Has("--repo") {
+func pushURLs(repo *gitrepo.Repo, args shell.Args) []string {
+	if args.Has("--repo") {
 		return nil
 	}
 	if named := args.Operand(0); named != "" && repo.Config("remote."+named+".url") == "" {
@@ -81,12 +81,16 @@ func (c *Call) pushURLs(g gitLine, args shell.Args) []string {
 }
 
 // harmsRepositories records a harm to the repositories at the addresses, with their paths if all are on this machine.
-func (c *Call) harmsRepositories(g gitLine, urls []string) {
+func (c *Call) harmsRepositories(g gitLine, addresses func(*gitrepo.Repo) []string) {
+	redirected := c.gitDir(g).Text != "" || g.global.Has("--config-env") || anyLike("remote.*|url.*|branch.*|include*", g.global.Values("-c"))
 	repo := c.repository(g)
-	if repo == nil || len(urls) == 0 || g.global.Has("--config-env") ||
-		slices.ContainsFunc(g.global.Values("-c"), func(setting shell.Word) bool { return like("remote.*|url.*|branch.*|include*", setting.Text) }) {
+	if redirected || repo == nil {
 		c.Match()
 		return
+	}
+	urls := addresses(repo)
+	if len(urls) == 0 {
+		c.Match()
 	}
 	for _, url := range urls {
 		if path := strings.TrimPrefix(url, "file://"); strings.ContainsAny(path, ":"+shell.Hole) {
@@ -135,7 +139,7 @@ func rewritesHistory(c *Call) {
 		if !migrates && !g.is("filter-branch filter-repo") {
 			return
 		}
-		c.harmsRepositories(g, []string{"."})
+		c.harmsRepositories(g, func(*gitrepo.Repo) []string { return []string{"."} })
 		return
 	}
 	c.Match()
