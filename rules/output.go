@@ -15,7 +15,7 @@ var outputRules = []Rule{
 		Reason: "writes over a file", Apply: namedOutput,
 		Match: []string{
 			"sort -o README.md .env", "curl -sSLo README.md https://example.com", "openssl rand -out .env 32",
-			"ssh-keygen -qN '' -f .env", "gpg -do .env secrets.gpg", "uniq .env README.md", "git archive -o README.md HEAD",
+			"ssh-keygen -qN '' -f .env", "gpg -do .env secrets.gpg", "uniq .env README.md", "uniq -c .env README.md", "git archive -o README.md HEAD",
 		},
 		NotMatch: []string{"curl -o /dev/null https://example.com", "touch README.md", "openssl x509 -in .env -noout", "ssh-keygen -yf .env"},
 	},
@@ -42,8 +42,8 @@ func namedOutput(c *Call) {
 	case "sort":
 		c.overwrites(c.parse("-o --output -k -t -T -S").Values("-o --output")...)
 	case "uniq", "xxd":
-		if args := c.parse("-f -s -w -c -g -l -o -n"); len(args.Operands) == 2 {
-			c.overwrites(args.Operands[1])
+		if files := filterFiles(c.Command); len(files) == 2 {
+			c.overwrites(files[1])
 		}
 	case "base64", "iconv", "shuf", "pandoc":
 		c.overwrites(c.parse("-o --output -f -t -i -n").Values("-o --output")...)
@@ -71,6 +71,15 @@ func namedOutput(c *Call) {
 		c.Does(Create, c.parse("-m --mode -t -d --date -r --reference -A").Operands...)
 		c.Explained()
 	}
+}
+
+// filterFiles returns the operands of uniq or xxd, which read the first and write the second.
+func filterFiles(command *shell.Command) []shell.Word {
+	syntax := shell.Syntax{Valued: "-f -s -w"}
+	if command.Program == "xxd" {
+		syntax.Valued = "-c -g -l -s -o -n"
+	}
+	return syntax.Parse(command.Argv[1:]).Operands
 }
 
 func gitOutput(c *Call) {

@@ -58,10 +58,8 @@ func readOnly(command *shell.Command) bool {
 		return !slices.ContainsFunc(words, func(word shell.Word) bool { return match.Listed("-fprint -fprint0 -fprintf -fls", word.Text) })
 	case "sort":
 		return !parse("-k -t -T -S", "--output --compress-program --check").Has("-o --o --output --co --compress-program")
-	case "uniq":
-		return len(parse("-f -s -w", "").Operands) < 2
-	case "xxd":
-		return len(parse("-c -g -l -s -o -n", "").Operands) < 2
+	case "uniq", "xxd":
+		return len(filterFiles(command)) < 2
 	case "rg", "ag":
 		return !parse("-e -g -t -T -A -B -C -m -f", "").Has("--pre --hostname-bin --pager")
 	case "fd":
