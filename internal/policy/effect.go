@@ -172,7 +172,7 @@ func (j *judgement) change(at site) {
 			j.keep(checkpoint.Target{Path: c.path, Reach: checkpoint.Alone})
 		}
 		return
-	} else if age == Recent {
+	} else if age == Recent && c.Kind != rules.Move {
 		j.keepRecent(c)
 		return
 	}
