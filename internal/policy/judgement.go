@@ -26,6 +26,7 @@ type judgement struct {
 	findings    map[findingKey]int // index in decision.Findings
 	targets     map[checkpoint.Target]bool
 	tops        map[string]string
+	ages        map[string]Age
 	regenerable *regenerable.Judge
 	protected   []string
 	mounts      []string

@@ -6,11 +6,20 @@ import (
 	"omamori/internal/gitrepo"
 )
 
+// age is remembered by path, since telling it walks a folder and many effects ask about the same one.
 func (j *judgement) age(path string) Age {
 	if j.call.Age == nil {
 		return Old
 	}
-	return j.call.Age(path)
+	age, known := j.ages[path]
+	if !known {
+		if j.ages == nil {
+			j.ages = map[string]Age{}
+		}
+		age = j.call.Age(path)
+		j.ages[path] = age
+	}
+	return age
 }
 
 // keepRecent keeps a Recent file if it can. Most are a script's own, so a failure stops nothing and the Trash is spared.
